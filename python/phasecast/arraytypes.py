@@ -1,0 +1,12 @@
+"""Names for array types."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+FloatArray: TypeAlias = NDArray[np.float64]
+IntArray: TypeAlias = NDArray[np.integer[Any]]
+BoolArray: TypeAlias = NDArray[np.bool_]
+#: An array or list with time along the rows, a pandas Series or DataFrame, or a Recording.
+Data: TypeAlias = Any

@@ -1,0 +1,26 @@
+"""The `phasecast` command."""
+
+import sys
+
+import typer
+
+from phasecast.cli import commands
+from phasecast.errors import InputError, LimitError
+
+app = typer.Typer(
+    help="Forecast a chaotic system from a short, noisy record, and know how far to trust it.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in commands.ALL:
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="phasecast")
+    except (InputError, LimitError) as error:
+        print(f"phasecast: {error}", file=sys.stderr)
+        sys.exit(2)

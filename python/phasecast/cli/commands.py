@@ -1,0 +1,86 @@
+"""What each command computes and reports."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from typer import Option
+
+import phasecast as pc
+from phasecast.cli.options import on_a_file
+from phasecast.cli.output import Outputs, Result
+from phasecast.embedding.selection import PURPOSES
+from phasecast.methods import BY_NAME
+
+Steps = Annotated[int, Option(help="How many samples to forecast.")]
+MethodName = Annotated[str | None, Option(help=f"One of {', '.join(BY_NAME)}.")]
+
+
+def demo(plot: Annotated[Path, Option(help="Where to write the picture.")] = Path("phasecast-demo.png")) -> None:
+    """Forecast a noisy Lorenz record, and draw it beside the truth."""
+    outputs = Outputs(None, plot)
+    outputs.check(inputs=[])
+    lorenz, samples, steps = pc.systems.lorenz(), 1104, 900
+    measured, truth = lorenz.simulate(samples, noise=0.1**0.5), lorenz.simulate(samples + steps)[samples:]
+    model = pc.fit(pc.Recording.from_runs([measured], dt=lorenz.dt, names=lorenz.names))
+    result = model.forecast(steps)
+    valid = pc.metrics.valid_time(result.values, truth, dt=lorenz.dt) / lorenz.lyapunov_time
+    report = model.describe() | {"outcome": f"the forecast stayed with the truth for {valid:.1f} Lyapunov times"}
+    outputs.deliver(Result(report, result.to_frame, lambda: result.plot(truth=truth)))
+
+
+@on_a_file
+def forecast(recording: pc.Recording, steps: Steps, method: MethodName = None) -> Result:
+    """Forecast a recording."""
+    model = pc.fit(recording, method=method)
+    result = model.forecast(steps)
+    return Result(model.describe(), result.to_frame, result.plot)
+
+
+@on_a_file
+def smooth(
+    recording: pc.Recording,
+    mu: Annotated[list[float] | None, Option(help="The energy parameter; repeat it for each variable.")] = None,
+    order: Annotated[int | None, Option(help="The derivative that is penalised: 1, 2 or 3.")] = None,
+) -> Result:
+    """Denoise a recording and estimate its derivative."""
+    result = pc.smooth(recording, mu=mu or None, order=order)
+    chosen = np.atleast_1d(result.mu).tolist()
+    values = ", ".join(f"{value:.4g} for {name}" for name, value in zip(recording.names, chosen, strict=True))
+    report = {
+        "data": recording.summary(),
+        "smoothing": f"order {result.order}, mu {values}, {'as given' if mu else 'by cross-validation'}",
+    }
+    return Result(report, result.to_frame, result.plot, {"order": result.order, "mu": chosen})
+
+
+@on_a_file
+def embed(recording: pc.Recording) -> Result:
+    """Choose delay embeddings for a recording, and draw the maps behind them."""
+    report = {"data": recording.summary()}
+    if len(recording.names) > 1:
+        ranking = pc.rank_variables(recording)
+        report |= {"ranking": str(ranking), "variable": f"{ranking.names[0]}, the best; choose another with --columns"}
+        recording = recording.only(ranking.names[0])
+    choices = {purpose: pc.select_embedding(recording, purpose=purpose) for purpose in PURPOSES}
+    report |= {f"for {purpose}": str(choice) for purpose, choice in choices.items()}
+    information, exponent = pc.mutual_information(recording), pc.lyapunov(recording)
+    report["classical"] = f"first minimum of the mutual information: {information.delay or 'none'}"
+    if choices["prediction"].embedding and exponent.time:
+        report["Lyapunov time"] = f"about {exponent.time:.3g} {recording.time_unit}"
+
+    def frame() -> Any:
+        import pandas as pd
+
+        return pd.concat([choice.map.to_frame() for choice in choices.values()], axis=1).sort_index()
+
+    def figure() -> Any:
+        from phasecast.plotting.maps import plot_maps
+
+        return plot_maps([choice.map for choice in choices.values()], [choice.embedding for choice in choices.values()])
+
+    facts = {purpose: {"dimension": choice.dimension, "delay": choice.delay} for purpose, choice in choices.items()}
+    return Result(report, frame, figure, facts)
+
+
+ALL = (demo, forecast, smooth, embed)

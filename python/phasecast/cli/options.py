@@ -1,0 +1,56 @@
+"""The reading and output options that every command on a file shares."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from phasecast import execution
+from phasecast.cli.output import Outputs, Result
+from phasecast.data.reading import read
+
+
+def _shared(
+    file: Annotated[Path, Argument(help="A text table, a .npy array or an .xlsx workbook.")],
+    columns: Annotated[str | None, Option(help="The variables, by name or by number from 1, as a,b.")] = None,
+    time: Annotated[str | None, Option(help="The column of times; or year,month; or none; or year-rows.")] = None,
+    run: Annotated[str | None, Option(help="A column that changes where a separate run begins.")] = None,
+    dt: Annotated[float | None, Option(help="The sampling interval, if the file has no times.")] = None,
+    missing: Annotated[list[str] | None, Option(help="What marks a gap. May be repeated.")] = None,
+    separator: Annotated[str | None, Option(help="One character, tab or space.")] = None,
+    decimal: Annotated[str | None, Option(help="The decimal mark: . or ,")] = None,
+    date_format: Annotated[str | None, Option(help="The layout of dates, such as %d/%m/%Y.")] = None,
+    out: Annotated[Path | None, Option(help="Write the numbers to this .csv or .json file.")] = None,
+    plot: Annotated[Path | None, Option(help="Draw the result in this .png, .pdf or .svg file.")] = None,
+    json: Annotated[bool, Option("--json", help="Print the report and the numbers as JSON.")] = False,
+    threads: Annotated[int | None, Option(help="How many threads to use; all by default.")] = None,
+) -> None:
+    """Only the signature is used."""
+
+
+def on_a_file(command: Callable[..., Result]) -> Callable[..., None]:
+    """Make a function of a Recording into a command that reads a file and delivers the result."""
+    file, *shared = inspect.signature(_shared).parameters.values()
+    _, *own = inspect.signature(command).parameters.values()
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        options = {parameter.name: given.pop(parameter.name) for parameter in own}
+        path, threads = given.pop("file"), given.pop("threads")
+        outputs = Outputs(given.pop("out"), given.pop("plot"), given.pop("json"), options.get("save"))
+        outputs.check(inputs=[path, options.get("model")])
+        for name in ("columns", "time"):
+            if given[name] and "," in given[name]:
+                given[name] = given[name].split(",")
+        with execution.running(threads, progress=sys.stderr.isatty()):
+            outputs.deliver(command(read(path, **given), **options))
+
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (file, *own, *shared)]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    del run.__wrapped__
+    return run

@@ -1,0 +1,1 @@
+"""Input: checked once, at the door, and made into a Recording."""

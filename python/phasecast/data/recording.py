@@ -1,0 +1,220 @@
+"""The checked form of every input."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from phasecast import checks
+from phasecast.arraytypes import Data, FloatArray
+from phasecast.data.calendar import Calendar, holds_dates
+from phasecast.data.sampling import find_grid, typical_interval
+from phasecast.data.sources import Source, unpack
+from phasecast.errors import InputError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Recording:
+    """One or more separate runs of the same variables. Make one with `pc.read` or `from_runs`."""
+
+    #: One read-only array per run, of shape (samples, variables). NaN marks a missing value.
+    runs: tuple[FloatArray, ...]
+    #: The time of each row; for dates, in the calendar's unit.
+    times: tuple[FloatArray, ...]
+    #: The same in samples from the run's start: whole numbers, unless the stamps are uneven.
+    positions: tuple[FloatArray, ...]
+    #: The sampling interval, and so the length of a forecast step.
+    dt: float
+    names: tuple[str, ...]
+    time_name: str = "t"
+    calendar: Calendar | None = None
+    one_dimensional: bool = False
+    #: Whether the times were given, by stamps or by `dt`, rather than counted.
+    timed: bool = False
+    #: What was decided while reading.
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def from_runs(
+        cls,
+        runs: Sequence[Data],
+        *,
+        dt: float | None = None,
+        t: Sequence[Any] | None = None,
+        names: Sequence[str] | None = None,
+    ) -> "Recording":
+        """Separate runs, which are never joined. `t` has the times of each; the last run sets the interval."""
+        if not len(runs):
+            raise InputError("There are no runs.")
+        if t is not None and len(t) != len(runs):
+            raise InputError(f"t needs one array of times for each run: it has {len(t)}, for {len(runs)} runs.")
+        sources = [unpack(run, None if t is None else t[i], f"runs[{i}]") for i, run in enumerate(runs)]
+        return assemble(sources, dt, names)
+
+    @property
+    def samples(self) -> int:
+        return sum(map(len, self.runs))
+
+    @property
+    def time_unit(self) -> str:
+        return f"{self.calendar.unit}s" if self.calendar else "time units" if self.timed else "samples"
+
+    def shaped(self, values: FloatArray) -> FloatArray:
+        """Drop the variable axis if the data had none."""
+        return values[..., 0] if self.one_dimensional else values
+
+    def stamps(self, times: FloatArray) -> NDArray[Any]:
+        """Times as the data gave them: numbers or dates."""
+        return self.calendar.dates(times) if self.calendar else times
+
+    def index(self, times: FloatArray) -> Any:
+        import pandas as pd
+
+        return pd.Index(self.calendar.index(times) if self.calendar else times, name=self.time_name)
+
+    def column(self, variable: int | str) -> int:
+        if variable in self.names:
+            return self.names.index(variable)
+        if isinstance(variable, int | np.integer) and -len(self.names) <= variable < len(self.names):
+            return int(variable) % len(self.names)
+        raise InputError(f"There is no variable {variable!r}. The variables are {', '.join(self.names)}.")
+
+    def only(self, variable: int | str) -> "Recording":
+        column = self.column(variable)
+        runs = tuple(run[:, column, None] for run in self.runs)
+        return dataclasses.replace(self, runs=runs, names=(self.names[column],), one_dimensional=True)
+
+    def summary(self) -> str:
+        return " ".join([f"{self}.", *self.notes])
+
+    def part(self, run: int, rows: slice = slice(None)) -> "Recording":
+        """Some rows of one run."""
+        if not isinstance(run, int | np.integer) or not -len(self.runs) <= run < len(self.runs):
+            raise InputError(f"There is no run {run!r}: there are {len(self.runs)}, counted from 0.")
+        return dataclasses.replace(
+            self, runs=(self.runs[run][rows],), times=(self.times[run][rows],), positions=(self.positions[run][rows],)
+        )
+
+    def followed_by(self, later: "Recording", *, keep: int | None = None) -> "Recording":
+        """The first `keep` runs of this recording, and then those of another."""
+        return dataclasses.replace(
+            self,
+            runs=self.runs[:keep] + later.runs,
+            times=self.times[:keep] + later.times,
+            positions=self.positions[:keep] + later.positions,
+        )
+
+    def __repr__(self) -> str:
+        runs = f" in {len(self.runs)} runs" if len(self.runs) > 1 else ""
+        unit = f" {self.calendar.unit}{'' if self.dt == 1 else 's'}" if self.calendar else ""
+        interval = f", every {self.dt:.6g}{unit}" if self.timed else ""
+        return f"{self.samples:,} samples of {', '.join(self.names)}{runs}{interval}"
+
+
+def as_recording(data: Data, *, dt: float | None = None, t: Any = None) -> Recording:
+    if not isinstance(data, Recording):
+        return assemble([unpack(data, t, "data")], dt, None)
+    if t is not None or (dt is not None and dt != data.dt):
+        raise InputError("A Recording has its own times. Give dt= or t= when you make it, not here.")
+    return data
+
+
+def assemble(
+    sources: Sequence[Source], dt: float | None, names: Sequence[str] | None, calendar: Calendar | None = None
+) -> Recording:
+    if dt is not None and np.ndim(dt) > 0:
+        raise InputError("dt is one number, the sampling interval. Pass an array of times as t=.")
+    dt = None if dt is None else checks.positive("dt", dt)
+    first = sources[0]
+    checks.within_limit(
+        "The number of samples", sum(len(source.values) for source in sources), checks.MAX_SAMPLES, "Use a part."
+    )
+    for source in sources:
+        if (source.values.shape[1], source.names) != (first.values.shape[1], first.names):
+            raise InputError(f"{source.label} has other variables than {first.label}.")
+        if (source.stamps is None) != (first.stamps is None):
+            raise InputError(f"Only one of {first.label} and {source.label} has times.")
+        source.values.flags.writeable = False
+    if calendar is None and first.stamps is not None and holds_dates(sources[-1].stamps):
+        calendar = Calendar.of(sources[-1].stamps)
+
+    notes: list[str] = []
+    if first.stamps is None:
+        interval = dt or 1.0
+        positions = [np.arange(len(source.values), dtype=float) for source in sources]
+        times = [rows * interval for rows in positions]
+    else:
+        scale = dt if first.counts_rows and dt else 1.0
+        times = [_numbers(source, calendar) * scale for source in sources]
+        interval, positions = _place(sources, times, dt, notes)
+    return Recording(
+        tuple(source.values for source in sources),
+        tuple(times),
+        tuple(positions),
+        interval,
+        _names(first, names),
+        first.time_name or ("date" if calendar else "t"),
+        calendar,
+        first.one_dimensional,
+        dt is not None or first.stamps is not None,
+        tuple(dict.fromkeys(notes)),
+    )
+
+
+def _names(source: Source, given: Sequence[str] | None) -> tuple[str, ...]:
+    count = source.values.shape[1]
+    default = source.names or (["x"] if count == 1 else [f"x{number + 1}" for number in range(count)])
+    names = tuple(map(str, default if given is None else given))
+    if len(names) != count or len(set(names)) != count:
+        raise InputError(f"The {count} variables need {count} different names, not {', '.join(names)}.")
+    return names
+
+
+def _numbers(source: Source, calendar: Calendar | None) -> FloatArray:
+    if holds_dates(source.stamps) != (calendar is not None):
+        raise InputError(f"The times of {source.label} must be {'dates' if calendar else 'numbers'}, like the others.")
+    if calendar:
+        numbers = calendar.numbers(source.stamps)
+    elif np.asarray(source.stamps).dtype.kind == "m":
+        numbers = checks.real_array("t", np.asarray(source.stamps) / np.timedelta64(1, "s"))
+    else:
+        numbers = checks.real_array("t", source.stamps)
+    if numbers.shape != (len(source.values),):
+        raise InputError(f"t has shape {numbers.shape}, but {source.label} has {len(source.values)} rows.")
+    if (back := np.diff(numbers) < 0).any():
+        raise InputError(
+            f"{source.place(int(back.argmax()) + 1)}: the time goes back. Sort the rows, or mark separate runs "
+            "(pc.Recording.from_runs; for a file, run= or --run)."
+        )
+    return numbers
+
+
+def _place(
+    sources: Sequence[Source], times: list[FloatArray], dt: float | None, notes: list[str]
+) -> tuple[float, list[FloatArray]]:
+    """The interval and each row's position. Stamps that rounding has repeated are mended in `times`."""
+    grids = [find_grid(stamps) if len(stamps) > 1 else None for stamps in times]
+    for run, (source, grid) in enumerate(zip(sources, grids, strict=True)):
+        if (repeated := np.diff(times[run]) == 0).any():
+            if grid is None:
+                raise InputError(
+                    f"{source.place(int(repeated.argmax()) + 1)}: the time repeats. Remove or average repeated rows, "
+                    "or leave the times out and give dt (for a file, --time none --dt)."
+                )
+            times[run] = grid.start + grid.interval * grid.positions
+            notes.append("Time stamps repeat only through rounding, and are taken as regular.")
+    own = [grid.interval if grid else typical_interval(t) for grid, t in zip(grids, times, strict=True) if len(t) > 1]
+    interval = dt or (own[-1] if own else 1.0)
+    positions = []
+    for stamps, grid in zip(times, grids, strict=True):
+        ratio = grid.interval / interval if grid else 0.0
+        if grid and round(ratio) and abs(ratio - round(ratio)) < 0.005:
+            positions.append(grid.positions * round(ratio))
+        else:
+            positions.append((stamps - stamps[0]) / interval)
+            if len(stamps) > 1:
+                notes.append("The runs differ in their interval." if grid else "The times are uneven.")
+    return interval, positions

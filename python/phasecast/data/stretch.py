@@ -1,0 +1,121 @@
+"""A piece of a run in sample time, and what is done about its gaps."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from phasecast import _core, checks
+from phasecast.arraytypes import FloatArray
+from phasecast.data.cycle import cycle_length
+
+# As a cubic smoothing spline's mu: nearly interpolation, but close stamps cannot blow the noise up.
+_RESAMPLING_MU = 300.0
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """Rows at increasing positions, counted in samples. NaN marks a missing value."""
+
+    values: FloatArray
+    positions: FloatArray
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: slice) -> "Stretch":
+        return Stretch(self.values[rows], self.positions[rows])
+
+    @property
+    def span(self) -> int:
+        """The number of rows on the regular grid."""
+        return int(self.positions[-1] - self.positions[0] + 1e-6) + 1
+
+    def last(self, samples: int) -> "Stretch":
+        """At least this many samples and rows up to the last complete row, and everything after it."""
+        anchor = len(self) - 1
+        if np.isnan(self.values[anchor]).any():
+            anchor -= int(np.isfinite(self.values[::-1]).all(axis=1).argmax())
+        first = int(np.searchsorted(self.positions, self.positions[anchor] - samples, side="right"))
+        return self[max(min(first, anchor + 1 - samples), 0) :]
+
+    def grid(self) -> FloatArray:
+        """The regular positions that end on the last row."""
+        checks.within_limit("The number of samples, gaps included", self.span, checks.MAX_SAMPLES, "Raise dt.")
+        return self.positions[-1] - np.arange(self.span - 1, -1, -1.0)
+
+    def on_grid(self) -> FloatArray:
+        """The values on the regular grid; NaN where nothing was measured."""
+        behind = self.positions[-1] - self.positions
+        rows = np.rint(behind)
+        if np.abs(behind - rows).max() < 1e-6:
+            if len(self) == self.span:
+                return self.values
+            values = np.full((len(self.grid()), self.values.shape[1]), np.nan)
+            values[-1 - rows.astype(int)] = self.values
+            return values
+        grid, values = self.grid(), self.filled()
+        for column, known in zip(values.T, np.isfinite(self.values).T, strict=True):
+            stamps = np.concatenate([[-np.inf], self.positions[known], [np.inf]])
+            after = np.searchsorted(stamps, grid)
+            column[np.minimum(stamps[after] - grid, grid - stamps[after - 1]) > 1] = np.nan
+        return values
+
+    def filled(self) -> FloatArray:
+        """The values on the regular grid, with the gaps bridged."""
+        grid = self.grid()
+        if len(self) == len(grid) and np.isfinite(self.values).all() and np.abs(self.positions - grid).max() < 1e-6:
+            return self.values
+        return np.column_stack([_interpolate(self.positions, column, grid) for column in self.values.T])
+
+    def has_gaps(self) -> bool:
+        return bool(np.isnan(self.values).any() or (np.diff(self.positions) > 1.5).any())
+
+    def pieces(self, longest_bridge: float) -> list[slice]:
+        """The rows left when the stretch is cut wherever a variable is missing for longer than this."""
+        lost = np.zeros(len(self), bool)
+        for known in np.isfinite(self.values).T:
+            stamps = np.concatenate([[-np.inf], self.positions[known], [np.inf]])
+            after = np.searchsorted(stamps, self.positions[~known])
+            lost[~known] |= stamps[after] - stamps[after - 1] > longest_bridge + 1
+        cuts = np.flatnonzero((lost[1:] != lost[:-1]) | (np.diff(self.positions) > longest_bridge + 1)) + 1
+        return [slice(int(a), int(b)) for a, b in itertools.pairwise([0, *cuts, len(self)]) if not lost[a]]
+
+
+def cycle_of(stretches: Sequence[Stretch]) -> float:
+    # Straight lines across gaps add no power at the frequencies that matter.
+    pieces = [
+        stretch[rows]
+        for stretch in stretches
+        for rows in (stretch.pieces(max(len(stretch) / 20, 4)) if stretch.has_gaps() else [slice(None)])
+    ]
+    return cycle_length([piece.filled() for piece in pieces] or [np.zeros((1, 1))])
+
+
+def longest_bridge(stretches: Sequence[Stretch], cycle: float) -> float:
+    """Gaps up to this many samples are bridged, and longer ones split the run."""
+    coarsest = max(float(np.median(np.diff(stretch.positions))) if len(stretch) > 1 else 1.0 for stretch in stretches)
+    return max(3.0, cycle / 5, 2 * coarsest)
+
+
+def hermite(times: FloatArray, x: FloatArray, u: FloatArray, at: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The cubic through values `x` with slopes `u`, and its slope. It holds its end values beyond the ends."""
+    at = np.clip(at, times[0], times[-1])
+    left = np.minimum(np.searchsorted(times, at, side="right"), len(times) - 1) - 1
+    h, s = times[left + 1] - times[left], at - times[left]
+    secant = (x[left + 1] - x[left]) / h
+    square, cube = (3 * secant - 2 * u[left] - u[left + 1]) / h, (u[left] + u[left + 1] - 2 * secant) / h**2
+    return x[left] + s * (u[left] + s * (square + s * cube)), u[left] + s * (2 * square + 3 * s * cube)
+
+
+def _interpolate(positions: FloatArray, column: FloatArray, at: FloatArray) -> FloatArray:
+    known = np.isfinite(column)
+    times, values = positions[known], column[known]
+    if len(values) < 4:
+        return np.interp(at, times, values) if len(values) else np.zeros(len(at))
+    curve = _core.smooth_natural(times, values, _RESAMPLING_MU, 2)
+    # Across a long gap the end slopes would carry the curve far out of range.
+    steps = np.diff(times, prepend=times[0], append=times[-1])
+    slopes = curve.u * np.minimum(1, 4 / np.maximum(steps[:-1], steps[1:]))
+    return np.clip(hermite(times, values, slopes, at)[0], values.min(), values.max())

@@ -1,0 +1,1 @@
+"""Reconstructing a state from a few variables, and choosing how."""

@@ -1,0 +1,150 @@
+"""Vector fields, and integration along them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from phasecast import _core, checks, execution
+from phasecast.arraytypes import FloatArray, IntArray
+from phasecast.errors import InputError
+
+
+class Field:
+    """An autonomous vector field that runs in C++. It never changes, so threads may share it."""
+
+    def __init__(self, native: _core.Field) -> None:
+        self.native = native
+
+    @property
+    def dimension(self) -> int:
+        return len(self.native.centre)
+
+    def __call__(self, x: ArrayLike, *, threads: int | None = None) -> FloatArray:
+        """The velocity at each state; the last axis of `x` runs over the coordinates."""
+        states = self._states("x", x)
+        with execution.running(threads):
+            return self.native.evaluate(states.reshape(-1, self.dimension), execution.native()).reshape(states.shape)
+
+    def integrate(
+        self, x0: ArrayLike, t: ArrayLike, *, tolerance: float = 1e-6, threads: int | None = None
+    ) -> FloatArray:
+        """Follow the field from `x0` at `t[0]` through the increasing times `t`.
+
+        One state gives (times, dimension), and several give (states, times, dimension), in parallel.
+        `tolerance` is relative and absolute, in standardised coordinates.
+        """
+        starts, times = self._states("x0", x0), checks.real_array("t", t)
+        if times.ndim != 1:
+            raise InputError("t must be a 1-D array of times, the first being that of x0.")
+        checks.within_limit("states × times × dimension", starts.size * len(times), checks.MAX_VALUES, "Use fewer.")
+        with execution.running(threads):
+            flat = starts.reshape(-1, self.dimension)
+            paths = self.native.integrate(flat, times, checks.positive("tolerance", tolerance), execution.native())
+        paths = paths.reshape(len(flat), len(times), self.dimension)
+        if np.isnan(paths[:, -1]).any():
+            start, time = np.argwhere(np.isnan(paths[..., 0]))[0]
+            raise InputError(f"The trajectory from {flat[start]} blows up before t = {times[time]:g}.")
+        return paths.reshape(*starts.shape[:-1], len(times), self.dimension)
+
+    def _states(self, name: str, given: ArrayLike) -> FloatArray:
+        states = checks.real_array(name, given)
+        if states.shape[-1:] != (self.dimension,):
+            raise InputError(f"{name} has shape {states.shape}, but the field has {self.dimension} coordinates.")
+        return states
+
+
+class DelaunayField(Field):
+    """Velocities interpolated linearly on a Delaunay triangulation, in 2 to 6 dimensions.
+
+    The points are standardised, and equal points share their mean velocity. 2^d auxiliary points of zero
+    velocity enclose them at twice their extent (McGowan et al., section 2.1); beyond those the field is zero.
+    If the points need more than `max_simplices`, an evenly spread subset is used; see `thinned`.
+    """
+
+    native: _core.DelaunayField
+
+    def __init__(self, points: ArrayLike, velocities: ArrayLike, *, max_simplices: int | None = None) -> None:
+        budget = 0 if max_simplices is None else min(checks.whole("max_simplices", max_simplices), 2**62)
+        self._given = *_samples(points, velocities), max_simplices
+        super().__init__(_core.DelaunayField(*self._given[:2], budget, execution.native()))
+
+    @property
+    def centre(self) -> FloatArray:
+        """The triangulation is that of (vertices − centre) / scale."""
+        return self.native.centre
+
+    @property
+    def scale(self) -> FloatArray:
+        return self.native.scale
+
+    @property
+    def vertices(self) -> FloatArray:
+        """In the data's units, with the auxiliary points last."""
+        return self.centre + self.scale * self.native.vertices
+
+    @property
+    def velocities(self) -> FloatArray:
+        return self.native.velocities
+
+    @property
+    def simplices(self) -> IntArray:
+        return self.native.simplices
+
+    @property
+    def thinned(self) -> int:
+        """How many distinct points were left out to keep within the budget."""
+        return self.native.thinned
+
+    def __repr__(self) -> str:
+        thinned = f", after {self.thinned:,} points were thinned out for the simplex budget" if self.thinned else ""
+        return f"{len(self.simplices):,} simplices on {len(self.velocities):,} vertices in {self.dimension}-D{thinned}"
+
+    def __getstate__(self) -> Any:
+        return self._given
+
+    def __setstate__(self, given: Any) -> None:
+        DelaunayField.__init__(self, *given[:2], max_simplices=given[2])
+
+
+class LocalLinearField(Field):
+    """Velocities from a weighted linear fit to the nearest points, in any dimension.
+
+    It is continuous, and fades to zero at twice the points' extent. `ridge` damps the fitted slopes,
+    relative to the squared radius of the neighbourhood.
+    """
+
+    def __init__(self, points: ArrayLike, velocities: ArrayLike, *, neighbours: int = 30, ridge: float = 1e-10) -> None:
+        count = min(checks.whole("neighbours", neighbours), checks.MAX_SAMPLES)
+        self._given = *_samples(points, velocities), count, checks.positive("ridge", ridge)
+        super().__init__(_core.LocalLinearField(*self._given))
+
+    def __repr__(self) -> str:
+        points, _, neighbours, _ = self._given
+        return f"linear fits to the nearest {neighbours} of {len(points):,} points in {self.dimension}-D"
+
+    def __getstate__(self) -> Any:
+        return self._given
+
+    def __setstate__(self, given: Any) -> None:
+        LocalLinearField.__init__(self, *given[:2], neighbours=given[2], ridge=given[3])
+
+
+def function_field(function: Callable[[FloatArray], ArrayLike], centre: FloatArray, scale: FloatArray) -> Field:
+    """A vectorised Python function, from (states, dimension) to velocities of the same shape."""
+
+    def velocities(states: FloatArray) -> FloatArray:
+        result = np.asarray(function(states), dtype=float)
+        if result.shape != states.shape:
+            raise InputError(f"Given states of shape {states.shape}, the field's function returned {result.shape}.")
+        return result
+
+    return Field(_core.FunctionField(velocities, centre, scale))
+
+
+def _samples(points: ArrayLike, velocities: ArrayLike) -> tuple[FloatArray, FloatArray]:
+    x, u = checks.real_array("points", points), checks.real_array("velocities", velocities)
+    if x.ndim != 2 or x.shape != u.shape:
+        raise InputError(f"points and velocities must both be (points, dimension), not {x.shape} and {u.shape}.")
+    return x, u

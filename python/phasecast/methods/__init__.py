@@ -1,0 +1,25 @@
+"""The forecasting methods, one to a file."""
+
+from phasecast.errors import InputError
+from phasecast.methods.analogue import Analogue
+from phasecast.methods.delaunay import Delaunay
+from phasecast.methods.local_linear import LocalLinear
+from phasecast.validation.protocol import Method
+
+BY_NAME: dict[str, type[Method]] = {
+    "delaunay": Delaunay,
+    "local-linear": LocalLinear,
+    "analogue": Analogue,
+}
+
+
+def as_method(given: Method | str | None) -> Method:
+    if given is None:
+        return Delaunay()
+    if isinstance(given, str) and given in BY_NAME:
+        return BY_NAME[given]()
+    if isinstance(given, type) or not isinstance(given, Method):
+        raise InputError(
+            f"method must be settings such as pc.Delaunay(), or one of {', '.join(BY_NAME)}; not {given!r}."
+        )
+    return given

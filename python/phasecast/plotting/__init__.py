@@ -1,0 +1,1 @@
+"""Pictures. Importing this package loads matplotlib."""
