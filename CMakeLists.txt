@@ -38,16 +38,18 @@ add_library(phasecast STATIC
   cpp/src/neighbours/delay_search.cpp
   cpp/src/fields/field.cpp
   cpp/src/fields/systems.cpp
+  cpp/src/fields/rescaled.cpp
   cpp/src/fields/local_linear.cpp
   cpp/src/fields/delaunay.cpp
-  cpp/src/fields/delaunay_walk.cpp
   cpp/src/fields/triangulate_2.cpp
   cpp/src/fields/triangulate_3.cpp
   cpp/src/fields/triangulate_4.cpp
   cpp/src/fields/triangulate_5.cpp
   cpp/src/fields/triangulate_6.cpp
   cpp/src/integration/stepper.cpp
-  cpp/src/integration/integrate.cpp)
+  cpp/src/integration/integrate.cpp
+  cpp/src/transfer/ulam.cpp
+  cpp/src/transfer/evolution.cpp)
 add_library(phasecast::phasecast ALIAS phasecast)
 target_compile_features(phasecast PUBLIC cxx_std_20)
 target_include_directories(phasecast PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>

@@ -1,6 +1,6 @@
 # Compiles the SIMD kernels once for each instruction set; cpp/src/common/simd.hpp picks one at run time.
 
-set(kernel_sources cpp/src/neighbours/kernels.cpp)
+set(kernel_sources cpp/src/neighbours/kernels.cpp cpp/src/fields/delaunay_walk.cpp)
 
 # Lowest first: the linker keeps the first copy of a shared inline function, which must run everywhere.
 set(levels baseline)
@@ -29,7 +29,7 @@ foreach(level IN LISTS levels)
 endforeach()
 
 if(NOT MSVC)
-  # A fused multiply-add rounds differently, and would break ties differently on different processors.
-  set_source_files_properties(cpp/src/neighbours/kernels.cpp cpp/src/neighbours/search.cpp
+  # A fused multiply-add rounds differently, and would break ties and snap points differently on each processor.
+  set_source_files_properties(cpp/src/neighbours/kernels.cpp cpp/src/neighbours/search.cpp cpp/src/fields/delaunay_walk.cpp
                               PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 endif()

@@ -51,6 +51,17 @@ def test_embed(command, record):
     assert is_png("maps.png")
 
 
+def test_density_of_one_column_needs_no_options(command, record):
+    code, out, _ = command(
+        "density", record, "--columns", "x", "--plot", "d.png", "--out", "d.csv", "--animation", "d.gif"
+    )
+    assert code == 0
+    assert "left the grid" in out
+    assert (pd.read_csv("d.csv").eval("`x 5%` < `x 95%`")).all()
+    assert is_png("d.png")
+    assert Path("d.gif").read_bytes().startswith(b"GIF")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -8,6 +8,8 @@ import pytest
 CALLS = {
     "triangulation": "pc.DelaunayField(*rng.standard_normal((2, 100_000, 6)), max_simplices=50_000_000)",
     "integration": "pc.systems.lorenz().integrate(rng.standard_normal((4, 3)), [0, 1e9])",
+    "Ulam matrix": "pc.ulam(pc.systems.lorenz(), [(-20, 20)] * 3, step=1e5)",
+    "density": "pc.density(pc.systems.lorenz(), [1, 1, 20], 10_000, dt=0.01, boxes=2**30, samples=50)",
     "map": "pc.ffnn_map(rng.standard_normal(200_000), dimensions=range(1, 30))",
     "map in Python threads": "pc.dimension_map(rng.standard_normal(200_000), delays=range(1, 2000))",
 }

@@ -4,7 +4,7 @@ import warnings
 
 from threadpoolctl import threadpool_limits
 
-AREAS = ("reconstruction", "embedding")
+AREAS = ("reconstruction", "embedding", "densities")
 
 parser = argparse.ArgumentParser(description="Time phasecast beside its peers. One thread each, unless a row says so.")
 parser.add_argument("areas", nargs="*", default=AREAS, help=", ".join(AREAS))

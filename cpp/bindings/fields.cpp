@@ -2,6 +2,7 @@
 #include "phasecast/delaunay_field.hpp"
 #include "phasecast/integration.hpp"
 #include "phasecast/local_linear_field.hpp"
+#include "phasecast/rescaled_field.hpp"
 #include "phasecast/systems.hpp"
 
 namespace phasecast::bindings {
@@ -70,6 +71,9 @@ void bind_fields(py::module_& module) {
              "points"_a, "velocities"_a, "neighbours"_a, "ridge"_a);
     FieldClass<FunctionField>(module, "FunctionField")
         .def(py::init<py::function, Vector, Vector>(), "function"_a, "centre"_a, "scale"_a);
+    FieldClass<RescaledField>(module, "RescaledField")
+        .def(py::init<std::shared_ptr<Field>, std::vector<Index>, Vector, Vector, double>(), "inner"_a,
+             "source"_a, "offset"_a, "unit"_a, "interval"_a);
     module.def("lorenz", lorenz, "epsilon"_a);
     module.def("hyperchaotic_rossler", hyperchaotic_rossler, "epsilon"_a);
     module.def("rossler", rossler);

@@ -29,3 +29,6 @@ from .methods.analogue import Analogue as Analogue
 from .methods.delaunay import Delaunay as Delaunay
 from .methods.local_linear import LocalLinear as LocalLinear
 from .smoothing import smooth as smooth
+from .transfer.evolution import DensitySettings as DensitySettings
+from .transfer.evolution import density as density
+from .transfer.matrix import ulam as ulam

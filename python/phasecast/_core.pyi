@@ -107,3 +107,40 @@ def prediction_map(
     theiler: int,
     execution: Execution,
 ) -> FloatArray: ...
+
+class RescaledField(Field):
+    def __init__(
+        self, inner: Field, source: Sequence[int], offset: FloatArray, unit: FloatArray, interval: float
+    ) -> None: ...
+
+class BoxGrid:
+    def __init__(self, low: FloatArray, high: FloatArray, shape: NDArray[np.int64]) -> None: ...
+
+class UlamSettings:
+    def __init__(self, step: float, samples: int, tolerance: float) -> None: ...
+
+def sample_offsets(samples: int, dimension: int) -> FloatArray: ...
+def ulam(
+    field: Field, grid: BoxGrid, settings: UlamSettings, execution: Execution
+) -> tuple[FloatArray, NDArray[np.int64], NDArray[np.int64], FloatArray]: ...
+
+class DensityEvolution:
+    def __init__(
+        self,
+        field: Field,
+        grid: BoxGrid,
+        settings: UlamSettings,
+        boxes: NDArray[np.int64],
+        masses: FloatArray,
+        cutoff: float,
+        max_entries: int,
+    ) -> None: ...
+    def advance(self, execution: Execution) -> None: ...
+    @property
+    def boxes(self) -> NDArray[np.int64]: ...
+    @property
+    def masses(self) -> FloatArray: ...
+    @property
+    def escaped(self) -> float: ...
+    @property
+    def dropped(self) -> float: ...

@@ -2,11 +2,11 @@
 
 import math
 import numbers
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 import numpy as np
 
-from phasecast.arraytypes import FloatArray
+from phasecast.arraytypes import BoolArray, FloatArray
 from phasecast.errors import InputError, LimitError
 
 MAX_SAMPLES = 20_000_000
@@ -77,6 +77,17 @@ def real_array(name: str, given: object, *, allow_missing: bool = False) -> Floa
         advice = " Use NaN for a missing value." if allow_missing else ""
         raise InputError(f"{_place(name, place)} is {values[place]}.{advice}")
     return values
+
+
+def event_mask(event: Callable[[FloatArray], object], paths: FloatArray) -> BoolArray:
+    """Where a user's function of (paths, steps, variables) holds."""
+    holds = np.asarray(event(paths))
+    if holds.dtype != bool or holds.shape not in (paths.shape[:2], (*paths.shape[:2], 1)):
+        raise InputError(
+            f"Given an array of shape {paths.shape}, the function must return booleans of shape {paths.shape[:2]}, "
+            f"as lambda x: x[..., 0] > 0 does; it returned {holds.dtype} of shape {holds.shape}."
+        )
+    return holds.reshape(paths.shape[:2])
 
 
 def _real(name: str, place: tuple[int, ...], item: object) -> float:

@@ -79,6 +79,8 @@ class _AbandonedError(Exception):
 def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Apply a function that spends its time outside the GIL, sharing out the call's threads."""
     workers = min(_core.thread_count(native()), len(items))
+    if workers <= 1:
+        return in_turn(function, items)
     outer_monitor = _settings.get().monitor
     abandoned = threading.Event()
     results: list[Result] = []
@@ -90,13 +92,10 @@ def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item]) ->
             outer_monitor(len(results) / len(items))
 
     def work(item: Item) -> Result:
-        with using(monitor=watch, **({"threads": 1} if workers > 1 else {})):
+        with using(monitor=watch, threads=1):
             watch(0.0)
             return function(item)
 
-    if workers <= 1:
-        results.extend(map(work, items))
-        return results
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(workers) as pool:
@@ -105,6 +104,17 @@ def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item]) ->
             results.extend(future.result() for future in futures)
         finally:
             abandoned.set()
+    return results
+
+
+def in_turn(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Apply a function to one item after another, counting each as an equal share of the progress."""
+    outer_monitor = _settings.get().monitor
+    results: list[Result] = []
+    with using(monitor=outer_monitor and (lambda share: outer_monitor((len(results) + share) / len(items)))):
+        for item in items:
+            report(0.0)
+            results.append(function(item))
     return results
 
 

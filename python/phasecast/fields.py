@@ -1,6 +1,6 @@
 """Vector fields, and integration along them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,9 @@ from phasecast.errors import InputError
 class Field:
     """An autonomous vector field that runs in C++. It never changes, so threads may share it."""
 
-    def __init__(self, native: _core.Field) -> None:
+    def __init__(self, native: _core.Field, names: Sequence[str] | None = None) -> None:
         self.native = native
+        self.names = tuple(names or (f"x{axis + 1}" for axis in range(self.dimension)))
 
     @property
     def dimension(self) -> int:

@@ -19,8 +19,8 @@ class System(Field):
         dt: float,
         lyapunov_time: float,
     ) -> None:
-        super().__init__(equations)
-        self.names, self.start, self.dt = tuple(names), start, dt
+        super().__init__(equations, names)
+        self.start, self.dt = start, dt
         #: That of the system without model error.
         self.lyapunov_time = lyapunov_time
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "common/require.hpp"
+#include "common/simd.hpp"
 #include "fields/triangulator.hpp"
 #include "phasecast/delaunay_field.hpp"
 
@@ -51,8 +52,8 @@ void append_auxiliary_points(Mesh& mesh) {
                 corners = Index{1} << dimension;
     const Vector low = mesh.vertices.colwise().minCoeff(), high = mesh.vertices.colwise().maxCoeff();
     const Vector reach = (high.array() > low.array()).select(high - low, 1.0);
-    mesh.low = ((low + high) / 2 - reach).unaryExpr(&snap);
-    mesh.high = ((low + high) / 2 + reach).unaryExpr(&snap);
+    mesh.low = ((low + high) / 2 - reach).unaryExpr(&snap<double>);
+    mesh.high = ((low + high) / 2 + reach).unaryExpr(&snap<double>);
     mesh.vertices.conservativeResize(count + corners, Eigen::NoChange);
     mesh.velocities.conservativeResize(count + corners, Eigen::NoChange);
     mesh.velocities.bottomRows(corners).setZero();
@@ -129,8 +130,9 @@ void keep_only(Mesh& mesh, Rows rows) {
 void index_starts(Mesh& mesh) {
     const Table<std::int32_t>& simplices = mesh.simplices.vertices;
     const auto dimension = static_cast<double>(mesh.vertices.cols());
-    mesh.cells_per_axis =
-        static_cast<int>(std::pow(8.0 * static_cast<double>(mesh.vertices.rows()), 1 / dimension));
+    // Most cells miss a thin attractor, so there are many.
+    const Index cells = std::min((dimension > 2 ? 128 : 16) * mesh.vertices.rows(), Index{1} << 22);
+    mesh.cells_per_axis = static_cast<int>(std::pow(static_cast<double>(cells), 1 / dimension));
     mesh.starts.assign(std::llround(std::pow(mesh.cells_per_axis, dimension)), -1);
     Rows touching(mesh.vertices.rows());
     for (std::int32_t simplex = 0; simplex < simplices.rows(); ++simplex) {
@@ -153,7 +155,7 @@ DelaunayField::DelaunayField(MatrixView points, MatrixView velocities, Index max
         throw LimitError("max_simplices is at most " + std::to_string(simplex_limit) + ".");
 
     auto mesh = std::make_shared<Mesh>();
-    mesh->vertices = standardise(points).unaryExpr(&snap);
+    mesh->vertices = standardise(points).unaryExpr(&snap<double>);
     mesh->velocities = velocities;
     merge_repeats(mesh->vertices, mesh->velocities);
     Rows order = coarse_to_fine(mesh->vertices.rows(), Index{1} << dimension());
@@ -167,7 +169,7 @@ DelaunayField::DelaunayField(MatrixView points, MatrixView velocities, Index max
 }
 
 std::unique_ptr<Field::Cursor> DelaunayField::cursor() const {
-    return walk_on(*mesh_, *this);
+    return kernels<WalkKernels>().cursor(*mesh_, *this);
 }
 
 const Matrix& DelaunayField::vertices() const {

@@ -1,11 +1,14 @@
 // Point location by walking. In a Delaunay triangulation, a walk that only crosses faces which truly hide
 // the query cannot cycle; so a face is crossed only when rounding cannot explain its sign.
 #include <array>
+#include <bit>
 #include <boost/multiprecision/cpp_bin_float.hpp>
 #include <cmath>
 #include <limits>
 #include <utility>
+#include <xsimd/xsimd.hpp>
 
+#include "common/simd.hpp"
 #include "fields/mesh.hpp"
 
 namespace phasecast {
@@ -38,46 +41,135 @@ void eliminate(Block<T, D, Columns>& rows) {
 template <int D>
 class Walker final : public Field::Cursor {
 public:
-    Walker(const Mesh& mesh, const Field& field) : mesh_(mesh), frames_(new Frame[remembered]) {
-        for (int k = 0; k < D; ++k) centre_[k] = field.centre()[k], scale_[k] = field.scale()[k];
+    Walker(const Mesh& mesh, const Field& field)
+        : mesh_(mesh),
+          centre_(field.centre()),
+          inverse_scale_(field.scale().cwiseInverse()),
+          low_(mesh.low),
+          high_(mesh.high),
+          frames_(new Frame[remembered]) {
         frame_owners_.fill(-1);
     }
 
     void evaluate(const StateBatch& batch) override {
         if (!batch.trajectories) simplex_of_.resize(batch.count);
-        for (Index i = 0; i < batch.count; ++i) {
-            Point query, velocity{};
-            bool inside = true;
-            for (int k = 0; k < D; ++k) {
-                query[k] = snap((batch.states[k * batch.stride + i] - centre_[k]) / scale_[k]);
-                inside &= query[k] > mesh_.low[k] && query[k] < mesh_.high[k];
+        Index first = 0;
+        for (; first + lanes <= batch.count; first += lanes) {
+            const int* ids = batch.trajectories ? batch.trajectories + first : nullptr;
+            if (!ids || looks_coherent(ids)) {
+                evaluate_group(batch, first);
+            } else {
+                for (Index i = first; i < first + lanes; ++i) evaluate_one(batch, i);
             }
-            std::int32_t& simplex = simplex_of_[batch.trajectories ? batch.trajectories[i] : i];
-            if (!batch.trajectories) simplex = inside ? start_for(query) : latest_;
-            if (inside) {
-                const Weights weights = locate(query, simplex);
-                latest_ = simplex;
-                for (int corner = 0; corner <= D; ++corner) {
-                    const double* known = mesh_.velocities.data() + Index{corners(simplex)[corner]} * D;
-                    for (int k = 0; k < D; ++k) velocity[k] += weights[corner] * known[k];
-                }
-            }
-            for (int k = 0; k < D; ++k) batch.velocities[k * batch.stride + i] = velocity[k];
         }
+        for (; first < batch.count; ++first) evaluate_one(batch, first);
     }
 
 private:
-    using Point = std::array<double, D>;
-    using Weights = std::array<double, D + 1>;
-    static constexpr int remembered = 1024;
+    using Batch = xsimd::batch<double>;
+    using Mask = Batch::batch_bool_type;
+    using Group = std::array<Batch, D>;
+    static constexpr int lanes = Batch::size;
+    template <int Rows, int Columns>
+    using Fixed = Eigen::Matrix<double, Rows, Columns, Eigen::DontAlign>;
+    using Point = Fixed<D, 1>;
+    using Weights = Fixed<D + 1, 1>;
+    static constexpr unsigned remembered = 1024;
     static constexpr double accuracy = 1e-9;
 
-    // The affine map to barycentric coordinates, and a bound on its relative rounding error.
+    // The affine map to barycentric coordinates, a bound on its relative rounding error, and the corners'
+    // velocities.
     struct Frame {
-        Block<double, D, D> inverse;
+        Fixed<D + 1, D> gradients;
+        Fixed<D, D + 1> velocities;
         Point origin;
         double rounding;
+
+        Weights weights_of(const Point& query) const {
+            return gradients.lazyProduct(query - origin) + Weights::Unit(D);
+        }
     };
+
+    bool looks_coherent(const int* trajectories) const {
+        int alike = 0;
+        for (int lane = 1; lane < lanes; ++lane)
+            alike += simplex_of_[trajectories[lane]] == simplex_of_[trajectories[lane - 1]];
+        return 4 * alike >= lanes;
+    }
+
+    void evaluate_one(const StateBatch& batch, Index i) {
+        Point query, velocity = Point::Zero();
+        for (int k = 0; k < D; ++k)
+            query[k] = snap((batch.states[k * batch.stride + i] - centre_[k]) * inverse_scale_[k]);
+        std::int32_t& simplex = simplex_of_[batch.trajectories ? batch.trajectories[i] : i];
+        if ((query.array() > low_.array()).all() && (query.array() < high_.array()).all()) {
+            if (!batch.trajectories) simplex = start_for(query);
+            const Weights weights = locate(query, simplex);
+            velocity = frame_of(latest_ = simplex).velocities * weights;
+        }
+        for (int k = 0; k < D; ++k) batch.velocities[k * batch.stride + i] = velocity[k];
+    }
+
+    // States that are followed together often share a simplex, so each one found is tried on the whole group.
+    void evaluate_group(const StateBatch& batch, Index first) {
+        Mask pending(true);
+        Group queries, velocities;
+        for (int k = 0; k < D; ++k) {
+            queries[k] = snap((Batch::load_unaligned(batch.states + k * batch.stride + first) - centre_[k]) *
+                              inverse_scale_[k]);
+            pending = pending & (queries[k] > low_[k]) & (queries[k] < high_[k]);
+            velocities[k] = Batch(0.0);
+        }
+        const auto hint = [&](int lane) -> std::int32_t& {
+            return simplex_of_[batch.trajectories ? batch.trajectories[first + lane] : first + lane];
+        };
+        Batch homes(static_cast<double>(latest_));
+        const auto settle = [&](Mask settled) {
+            homes = xsimd::select(settled, Batch(static_cast<double>(latest_)), homes);
+            pending = pending & !settled;
+        };
+        while (xsimd::any(pending)) {
+            const int lane = std::countr_zero(pending.mask());
+            if (batch.trajectories) latest_ = hint(lane);
+            settle(claim(frame_of(latest_), queries, pending, velocities));
+            if (!(pending.mask() >> lane & 1)) continue;
+            Point query;
+            for (int k = 0; k < D; ++k) query[k] = queries[k].get(lane);
+            if (!batch.trajectories) latest_ = start_for(query);
+            const Weights weights = locate(query, latest_);
+            settle(claim(frame_of(latest_), queries, pending, velocities));
+            if (!(pending.mask() >> lane & 1)) continue;
+            // On a face, or in a simplex too flat for the plain formula.
+            const Point velocity = frame_of(latest_).velocities * weights;
+            const Mask only = Mask::from_mask(1u << lane);
+            for (int k = 0; k < D; ++k)
+                velocities[k] = xsimd::select(only, Batch(velocity[k]), velocities[k]);
+            settle(only);
+        }
+        alignas(Batch) double found[lanes];
+        homes.store_aligned(found);
+        for (int lane = 0; lane < lanes; ++lane) hint(lane) = static_cast<std::int32_t>(found[lane]);
+        for (int k = 0; k < D; ++k)
+            velocities[k].store_unaligned(batch.velocities + k * batch.stride + first);
+    }
+
+    // Gives their velocities to the pending queries that are well inside a simplex, and says which they are.
+    static Mask claim(const Frame& frame, const Group& queries, Mask pending, Group& velocities) {
+        Batch least(frame.rounding < accuracy ? 1.0 : 0.0);
+        Group sums;
+        sums.fill(Batch(0.0));
+        for (int corner = 0; corner <= D; ++corner) {
+            Batch weight(corner == D ? 1.0 : 0.0);
+            for (int k = 0; k < D; ++k)
+                weight = xsimd::fma(Batch(frame.gradients(corner, k)), queries[k] - frame.origin[k], weight);
+            for (int k = 0; k < D; ++k)
+                sums[k] = xsimd::fma(Batch(frame.velocities(k, corner)), weight, sums[k]);
+            least = xsimd::min(least, weight);
+        }
+        const auto inside = pending & (least > 0.0);
+        for (int k = 0; k < D; ++k) velocities[k] = xsimd::select(inside, sums[k], velocities[k]);
+        return inside;
+    }
 
     const std::int32_t* corners(std::int32_t simplex) const {
         return mesh_.simplices.vertices.data() + Index{simplex} * (D + 1);
@@ -103,21 +195,26 @@ private:
     }
 
     const Frame& frame_of(std::int32_t simplex) {
-        Frame& frame = frames_[simplex % remembered];
-        if (std::exchange(frame_owners_[simplex % remembered], simplex) == simplex) return frame;
+        const unsigned slot = static_cast<unsigned>(simplex) % remembered;
+        if (frame_owners_[slot] != simplex) measure(frame_owners_[slot] = simplex, frames_[slot]);
+        return frames_[slot];
+    }
+
+    EIGEN_DONT_INLINE void measure(std::int32_t simplex, Frame& frame) const {
         auto rows = edges<double, 2 * D>(simplex);
-        double size = 0, inverse_size = 0;
+        double size = 0;
         for (int k = 0; k < D; ++k) {
             rows[k][D + k] = 1;
             for (int j = 0; j < D; ++j) size += std::abs(rows[k][j]);
         }
         eliminate<double, D, 2 * D>(rows);
-        for (int k = 0; k < D; ++k) {
-            frame.origin[k] = vertex(simplex, D)[k];
-            for (int j = 0; j < D; ++j) inverse_size += std::abs(frame.inverse[k][j] = rows[k][D + j]);
-        }
-        frame.rounding = 4 * std::numeric_limits<double>::epsilon() * size * inverse_size;
-        return frame;
+        for (int k = 0; k < D; ++k) frame.gradients.row(k) = Point::Map(&rows[k][D]);
+        frame.gradients.row(D) = -frame.gradients.template topRows<D>().colwise().sum();
+        frame.origin = Point::Map(vertex(simplex, D));
+        frame.rounding = 4 * std::numeric_limits<double>::epsilon() * size *
+                         frame.gradients.template topRows<D>().cwiseAbs().sum();
+        for (int corner = 0; corner <= D; ++corner)
+            frame.velocities.col(corner) = mesh_.velocities.row(corners(simplex)[corner]);
     }
 
     Weights precise_weights(const Point& query, std::int32_t simplex) const {
@@ -137,16 +234,10 @@ private:
         return least;
     }
 
-    Weights locate(const Point& query, std::int32_t& simplex) {
+    EIGEN_DONT_INLINE Weights locate(const Point& query, std::int32_t& simplex) {
         for (Index steps = 0; steps <= mesh_.simplices.vertices.rows(); ++steps) {
             const Frame& frame = frame_of(simplex);
-            Weights weights;
-            weights[D] = 1;
-            for (int k = 0; k < D; ++k) {
-                weights[k] = 0;
-                for (int j = 0; j < D; ++j) weights[k] += frame.inverse[k][j] * (query[j] - frame.origin[j]);
-                weights[D] -= weights[k];
-            }
+            Weights weights = frame.weights_of(query);
             int exit = least_of(weights);
             // The weights add up to one, so the most negative bounds the size of all.
             if (!(weights[exit] < -frame.rounding * (1 + D * std::abs(weights[exit])))) {
@@ -175,7 +266,7 @@ private:
     }
 
     const Mesh& mesh_;
-    Point centre_, scale_;
+    Point centre_, inverse_scale_, low_, high_;
     // Frames for every simplex would take more memory than the triangulation itself.
     std::unique_ptr<Frame[]> frames_;
     std::array<std::int32_t, remembered> frame_owners_;
@@ -189,12 +280,18 @@ std::unique_ptr<Field::Cursor> make_walker(const Mesh& mesh, const Field& field)
     return std::make_unique<Walker<D>>(mesh, field);
 }
 
-}  // namespace
-
 std::unique_ptr<Field::Cursor> walk_on(const Mesh& mesh, const Field& field) {
     constexpr std::array from_two{make_walker<2>, make_walker<3>, make_walker<4>, make_walker<5>,
                                   make_walker<6>};
     return from_two[field.dimension() - 2](mesh, field);
+}
+
+}  // namespace
+
+template <>
+const WalkKernels& kernels_at<WalkKernels, Simd::PHASECAST_LEVEL>() {
+    static constexpr WalkKernels table{walk_on};
+    return table;
 }
 
 }  // namespace phasecast

@@ -26,7 +26,8 @@ Field::Field(MatrixView points, MatrixView velocities) {
 }
 
 Matrix Field::standardise(MatrixView points) const {
-    return (points.rowwise() - centre_.transpose()).array().rowwise() / scale_.transpose().array();
+    return (points.rowwise() - centre_.transpose()).array().rowwise() *
+           scale_.cwiseInverse().transpose().array();
 }
 
 Matrix Field::operator()(MatrixView states, const Execution& execution) const {

@@ -8,7 +8,8 @@
 namespace phasecast {
 
 /// Rounds to a grid of about 1e-12, so that points which differ only by rounding are one point.
-inline double snap(double standardised) {
+template <class T>
+T snap(T standardised) {
     constexpr double shift = 1.5 * 4096;
     return (standardised + shift) - shift;
 }
@@ -39,6 +40,8 @@ struct Mesh {
     }
 };
 
-std::unique_ptr<Field::Cursor> walk_on(const Mesh& mesh, const Field& field);
+struct WalkKernels {
+    std::unique_ptr<Field::Cursor> (*cursor)(const Mesh&, const Field&);
+};
 
 }  // namespace phasecast

@@ -56,10 +56,10 @@ void Stepper::begin(const MatrixView& starts, const VectorView& times) {
     next_output_.assign(running_, 1);
     time_.setConstant(running_, times[0]);
     cursor_->evaluate({state_.data(), slopes_[0].data(), running_, running_, nullptr});
-    // The first step moves a few thousand tolerances; the controller corrects it.
+    // The first step is a bold guess; the controller corrects it.
     step_.setZero(running_);
     for (Index k = 0; k < state_.cols(); ++k) step_ = step_.max(slopes_[0].col(k).abs() / absolute_[k]);
-    step_ = (1e4 / step_).min(times[times.size() - 1] - times[0]);
+    step_ = (5e4 / step_).min(times[times.size() - 1] - times[0]);
 }
 
 template <int Stage>
@@ -91,7 +91,7 @@ void Stepper::record(Index lane, const VectorView& times, Eigen::Ref<Matrix>& pa
         const double s = (times[j] - start) / h;
         auto output = paths.row(trajectory_[lane] * times.size() + j);
         if (s == 1) {
-            output = trial_.row(lane);
+            for (Index k = 0; k < state_.cols(); ++k) output[k] = trial_(lane, k);
             continue;
         }
         for (Index k = 0; k < state_.cols(); ++k) {

@@ -122,11 +122,13 @@ public:
         }
     }
 
-    bool may_improve(int node) const {
+    // A bit for each part of the packet that the node might hold a better neighbour for.
+    unsigned may_improve(int node) const {
         const double* box = tree_.box(node);
         const Batch lowest(tree_.nodes[node].lowest_index);
-        Mask promising(false);
+        unsigned hopeful = 0;
         for (int part = 0; part < parts; ++part) {
+            Mask promising(false);
             Batch bound(0.0);
             for (int k = 0; k < shared_; ++k)
                 bound = extend<norm>(bound, gap_to_box(query(k, part), box + 2 * k));
@@ -135,13 +137,15 @@ public:
                 bound = extend<norm>(bound, gap_to_box(query(k, part), box + 2 * k));
                 promising = promising | beats(bound, lowest, part, level);
             }
+            hopeful |= unsigned{xsimd::any(promising)} << part;
         }
-        return xsimd::any(promising);
+        return hopeful;
     }
 
-    void scan(int leaf) {
+    void scan(int leaf, unsigned hopeful) {
         const double* points = tree_.leaf(leaf);
-        for (int part = 0; part < parts; ++part) {
+        for (; hopeful != 0; hopeful &= hopeful - 1) {
+            const int part = parts == 1 ? 0 : std::countr_zero(hopeful);
             Batch sums[leaf_size];
             for (Batch& sum : sums) sum = Batch(0.0);
             const auto add = [&](int k) {
@@ -214,10 +218,11 @@ void search_packet(const TreeView& tree, int leaf, double theiler, double* index
     const double* own_box = tree.box(number);
     while (top != stack) {
         number = *--top;
-        if (!packet.may_improve(number)) continue;
+        const unsigned hopeful = packet.may_improve(number);
+        if (hopeful == 0) continue;
         const Node& node = tree.nodes[number];
         if (is_leaf(node)) {
-            packet.scan(node.first_leaf);
+            packet.scan(node.first_leaf, hopeful);
         } else {
             push_children(tree, number, (own_box[2 * node.axis] + own_box[2 * node.axis + 1]) / 2, top);
         }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "common/large_array.hpp"
+
 namespace phasecast {
 namespace {
 
@@ -47,18 +49,16 @@ Tree::Tree(const PointSource& source, int required) : dimension_(source.dimensio
     if (source.size > std::numeric_limits<std::int32_t>::max() / 2) {
         throw LimitError("A neighbour search takes at most a billion points.");
     }
-    std::vector<std::uint64_t> keys;
-    keys.reserve(source.size);
+    const auto keys = large_array<std::uint64_t>(source.size);
     for (Index point = 0; point < source.size; ++point) {
-        if (source.has(point, required - 1)) keys.push_back(point);
+        if (source.has(point, required - 1)) keys[points_++] = point;
     }
-    points_ = static_cast<std::int32_t>(keys.size());
     if (empty()) return;
     const std::size_t leaves = leaf_count(), nodes = 2 * leaves - 1;
-    nodes_.reset(new Node[nodes]);
-    boxes_.reset(new double[nodes * 2 * dimension_]);
-    leaves_.reset(new double[leaves * (dimension_ + 2) * leaf_size]);
-    build(source, 0, 0, leaf_count(), keys.data());
+    nodes_ = large_array<Node>(nodes);
+    boxes_ = large_array<double>(nodes * 2 * dimension_);
+    leaves_ = large_array<double>(leaves * (dimension_ + 2) * leaf_size);
+    build(source, 0, 0, leaf_count(), keys.get());
 }
 
 // Judged from about `samples` of the points; negative if those are all alike.
@@ -75,7 +75,7 @@ int Tree::widest_axis(const PointSource& source, const std::uint64_t* keys, Inde
             low = std::min(low, value), high = std::max(high, value);
         }
         // A split on a later coordinate does nothing for the searches that stop before it.
-        const double spread = (high - low) / (1 + 10 * std::max(k + 1 - required_, 0));
+        const double spread = (high - low) / (1 + 5 * std::max(k + 1 - required_, 0));
         if (spread > widest) widest = spread, axis = k;
     }
     return axis;

@@ -83,4 +83,20 @@ def embed(recording: pc.Recording) -> Result:
     return Result(report, frame, figure, facts)
 
 
-ALL = (demo, forecast, smooth, embed)
+@on_a_file
+def density(
+    recording: pc.Recording,
+    steps: Steps = 0,
+    method: MethodName = None,
+    boxes: Annotated[int, Option(help="The number of boxes in the grid.")] = pc.DensitySettings.boxes,  # type: ignore[assignment]
+    samples: Annotated[int, Option(help="The points followed from each box.")] = pc.DensitySettings.samples,
+    step: Annotated[int | None, Option(help="The samples between multiplications; 3/4 of a cycle by default.")] = None,
+    animation: Annotated[Path | None, Option(help="Animate the density in this .gif file.")] = None,
+) -> Result:
+    """Forecast the density of a recording's state, for five cycles unless --steps says otherwise."""
+    model = pc.fit(recording, method=method)
+    result = model.density(steps or round(5 * model.training.cycle), boxes=boxes, samples=samples, step=step)
+    return Result(model.describe() | result.describe(), result.to_frame, result.plot, extra=result.animate)
+
+
+ALL = (demo, forecast, smooth, embed, density)

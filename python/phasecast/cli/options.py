@@ -41,7 +41,9 @@ def on_a_file(command: Callable[..., Result]) -> Callable[..., None]:
     def run(**given: Any) -> None:
         options = {parameter.name: given.pop(parameter.name) for parameter in own}
         path, threads = given.pop("file"), given.pop("threads")
-        outputs = Outputs(given.pop("out"), given.pop("plot"), given.pop("json"), options.get("save"))
+        outputs = Outputs(
+            given.pop("out"), given.pop("plot"), given.pop("json"), options.get("save") or options.get("animation")
+        )
         outputs.check(inputs=[path, options.get("model")])
         for name in ("columns", "time"):
             if given[name] and "," in given[name]:

@@ -23,7 +23,8 @@ class Result:
     figure: Callable[[], Any]
     #: The report's main figures, for JSON.
     facts: dict[str, Any] = field(default_factory=dict)
-    save: Callable[[Path], None] | None = None
+    #: Writes the command's own further file: a model or an animation.
+    extra: Callable[[Path], None] | None = None
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,12 @@ class Outputs:
     out: Path | None
     plot: Path | None
     as_json: bool = False
-    save: Path | None = None
+    extra: Path | None = None
 
     def check(self, inputs: Sequence[Path | None]) -> None:
         """Refuse, before any work, a name that cannot be written or that would replace something needed."""
         taken = [path for path in inputs if path]
-        for path, suffixes in ((self.out, _TABLES), (self.plot, _PICTURES), (self.save, None)):
+        for path, suffixes in ((self.out, _TABLES), (self.plot, _PICTURES), (self.extra, None)):
             if path is None:
                 continue
             for other in taken:
@@ -60,9 +61,9 @@ class Outputs:
                     draft.write_text(_to_json(result) + os.linesep, encoding="utf-8")
             if self.plot:
                 result.figure().savefig(drafts.enter_context(replacing(self.plot)))
-            if self.save and result.save:
-                result.save(drafts.enter_context(replacing(self.save)))
-        written = ", ".join(str(path) for path in (self.out, self.plot, self.save) if path)
+            if self.extra and result.extra:
+                result.extra(drafts.enter_context(replacing(self.extra)))
+        written = ", ".join(str(path) for path in (self.out, self.plot, self.extra) if path)
         print(_to_json(result) if self.as_json else topics(result.report | ({"wrote": written} if written else {})))
 
 

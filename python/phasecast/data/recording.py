@@ -66,6 +66,9 @@ class Recording:
         """Drop the variable axis if the data had none."""
         return values[..., 0] if self.one_dimensional else values
 
+    def times_ahead(self, steps: int) -> FloatArray:
+        return self.times[-1][-1] + self.dt * np.arange(1, steps + 1)
+
     def stamps(self, times: FloatArray) -> NDArray[Any]:
         """Times as the data gave them: numbers or dates."""
         return self.calendar.dates(times) if self.calendar else times

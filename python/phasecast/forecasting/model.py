@@ -1,18 +1,24 @@
 """A fitted model."""
 
+import dataclasses
+import functools
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from phasecast import checks, execution
 from phasecast.arraytypes import Data
 from phasecast.data.continuation import conform
 from phasecast.data.recording import Recording, as_recording
+from phasecast.data.stretch import Stretch
 from phasecast.data.training import Training
+from phasecast.fields import Field
 from phasecast.forecasting.forecast import Forecast
+from phasecast.forecasting.state_space import StateSpace
 from phasecast.methods import as_method
+from phasecast.methods.delaunay import Delaunay
 from phasecast.reporting import topics
+from phasecast.transfer.density import Density
+from phasecast.transfer.evolution import DensitySettings, Start, evolve
 from phasecast.validation.protocol import Method, Predictor
 
 
@@ -33,11 +39,72 @@ class Model:
         checks.within_limit(
             "steps × variables", steps * len(self.recording.names), checks.MAX_VALUES // 10, "Ask for fewer steps."
         )
-        origin = (self.recording if history is None else conform(history, self.recording)).part(run)
-        past = self.training.recent_past(origin, self.predictor.shortest_past, self.predictor.memory)
+        origin, past = self._origin(run, history)
         with execution.running(self.threads):
             values = self.training.scaling.restore(self.predictor.forecast(past, steps))
-        return Forecast(origin, origin.times[0][-1] + origin.dt * np.arange(1, steps + 1), origin.shaped(values))
+        return Forecast(origin, origin.times_ahead(steps), origin.shaped(values))
+
+    def density(
+        self,
+        steps: int,
+        *,
+        start: Start | None = None,
+        run: int = -1,
+        history: Data = None,
+        progress: bool = False,
+        **options: Any,
+    ) -> Density:
+        """Evolve a density through the model's vector field (McGowan et al., Algorithm 4).
+
+        It starts in the box of the forecast's starting state. Or `start` gives it at the time of the last
+        sample, as in `pc.density`, in the coordinates of `model.field`. The other options are those of
+        `DensitySettings`: `boxes`, `samples`, `step`, `bounds`, `cutoff`, `tolerance` and `max_memory`.
+        """
+        settings, steps, model = DensitySettings(**options), checks.whole("steps", steps), self._with_field
+        origin, past = model._origin(run, history)
+        with execution.running(self.threads, progress):
+            space = model._state_space(past)
+            start, age = (space.state, space.age) if start is None else (start, 0.0)
+            found = evolve(space.field, start, steps, origin.dt, age, space.extent, self.training.cycle, settings)
+        notes = () if model is self else ("The model has no vector field, so Delaunay was fitted to give one.",)
+        t = origin.stamps(origin.times_ahead(steps))
+        return dataclasses.replace(
+            found,
+            t=t,
+            variables=space.variables,
+            time_name=origin.time_name,
+            one_dimensional=origin.one_dimensional,
+            notes=notes,
+        )
+
+    @property
+    def field(self) -> Field:
+        """The vector field that `density` uses, in the data's units; its `names` say what each coordinate is."""
+        model = self._with_field
+        return model._state_space(model._origin(-1, None)[1]).field
+
+    @property
+    def _with_field(self) -> "Model":
+        return (
+            self
+            if self.predictor.flow_state(self._origin(-1, None)[1])
+            else dataclasses.replace(self, predictor=self._stand_in)
+        )
+
+    @functools.cached_property
+    def _stand_in(self) -> Predictor:
+        checks.within_limit("For a density, the number of variables", self.training.variables, 6, "Choose fewer.")
+        with execution.running(self.threads), execution.serial_blas:
+            return Delaunay().fit(self.training)
+
+    def _state_space(self, past: Stretch) -> StateSpace:
+        flow = self.predictor.flow_state(past)
+        assert flow is not None
+        return StateSpace.of(flow, self.training)
+
+    def _origin(self, run: int, history: Data) -> tuple[Recording, Stretch]:
+        origin = (self.recording if history is None else conform(history, self.recording)).part(run)
+        return origin, self.training.recent_past(origin, self.predictor.shortest_past, self.predictor.memory)
 
     def describe(self) -> dict[str, str]:
         """What was read, what was chosen and why, by topic."""

@@ -107,7 +107,8 @@ class Reconstruction:
         dropped = len(grid) - span_of(self.lags) - len(states)
         start = slowest_start(np.linalg.norm(velocities, axis=1), max(self.lookback - dropped, 1))
         age += dropped + len(states) - 1 - start
-        return FlowState(self.field, states[start], age, present_coordinates(self.lags), self._bounds)
+        coordinates: list[tuple[int | None, int]] = [(k, lag) for k, own in enumerate(self.lags) for lag in own]
+        return FlowState(self.field, states[start], age, coordinates, self._bounds)
 
     @functools.cached_property
     def _bounds(self) -> FloatArray:
@@ -115,7 +116,7 @@ class Reconstruction:
 
     def forecast(self, past: Stretch, steps: int) -> FloatArray:
         start = self.flow_state(past)
-        return self.field.integrate(start.state, np.r_[-start.age, 1 : steps + 1])[1:, start.observed]
+        return self.field.integrate(start.state, np.r_[-start.age, 1 : steps + 1])[1:, present_coordinates(self.lags)]
 
     def members(self, past: Stretch, steps: int, count: int, spread: float, rng: np.random.Generator) -> FloatArray:
         start = self.flow_state(past)
@@ -127,7 +128,7 @@ class Reconstruction:
             times = np.r_[now, first : min(first + interval, steps + 1)]
             path = self.field.integrate(states + kick * rng.standard_normal(states.shape), times, tolerance=1e-3)
             states, now = path[:, -1], times[-1]
-            paths.append(path[:, 1:, start.observed])
+            paths.append(path[:, 1:, present_coordinates(self.lags)])
         return np.concatenate(paths, axis=1)
 
     def denoise(self, stretch: Stretch) -> FloatArray:

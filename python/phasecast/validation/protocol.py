@@ -22,8 +22,8 @@ class FlowState:
     state: FloatArray
     #: How many samples before the last row the state lies.
     age: float
-    #: The field's coordinate for each variable.
-    observed: list[int]
+    #: Each coordinate's variable and lag; or None and a count, for one that was not measured.
+    coordinates: list[tuple[int | None, int]]
     #: The range of each coordinate in training, as (dimension, 2).
     bounds: FloatArray
 
