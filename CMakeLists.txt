@@ -49,7 +49,8 @@ add_library(phasecast STATIC
   cpp/src/integration/stepper.cpp
   cpp/src/integration/integrate.cpp
   cpp/src/transfer/ulam.cpp
-  cpp/src/transfer/evolution.cpp)
+  cpp/src/transfer/evolution.cpp
+  cpp/src/filtering/filtering.cpp)
 add_library(phasecast::phasecast ALIAS phasecast)
 target_compile_features(phasecast PUBLIC cxx_std_20)
 target_include_directories(phasecast PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>

@@ -1,6 +1,7 @@
 # Compiles the SIMD kernels once for each instruction set; cpp/src/common/simd.hpp picks one at run time.
 
-set(kernel_sources cpp/src/neighbours/kernels.cpp cpp/src/fields/delaunay_walk.cpp)
+set(kernel_sources cpp/src/neighbours/kernels.cpp cpp/src/fields/delaunay_walk.cpp cpp/src/filtering/algebra.cpp
+                   cpp/src/filtering/flow.cpp cpp/src/filtering/delay_map.cpp)
 
 # Lowest first: the linker keeps the first copy of a shared inline function, which must run everywhere.
 set(levels baseline)

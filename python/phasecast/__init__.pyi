@@ -23,8 +23,8 @@ from .fields import Field as Field
 from .fields import LocalLinearField as LocalLinearField
 from .forecasting.forecast import Forecast as Forecast
 from .forecasting.model import Model as Model
-from .forecasting.model import fit as fit
-from .forecasting.model import forecast as forecast
+from .forecasting.fitting import fit as fit
+from .forecasting.fitting import forecast as forecast
 from .methods.analogue import Analogue as Analogue
 from .methods.delaunay import Delaunay as Delaunay
 from .methods.local_linear import LocalLinear as LocalLinear
@@ -32,3 +32,12 @@ from .smoothing import smooth as smooth
 from .transfer.evolution import DensitySettings as DensitySettings
 from .transfer.evolution import density as density
 from .transfer.matrix import ulam as ulam
+from .methods.auto import Auto as Auto
+from .methods.flow import Flow as Flow
+from .methods.delay_map import DelayMap as DelayMap
+from .methods.linear import Linear as Linear
+from .forecasting.fitting import fit_many as fit_many
+from .forecasting.backtesting import backtest as backtest
+from .forecasting.backtesting import Backtest as Backtest
+from .forecasting.saving import load as load
+from .transfer.density import Density as Density

@@ -118,15 +118,23 @@ def in_turn(function: Callable[[Item], Result], items: Sequence[Item]) -> list[R
     return results
 
 
-def distribute(function: Callable[[Item], Result], items: Sequence[Item], executor: "Executor | None") -> list[Result]:
-    """Apply a picklable function on an executor's workers, one thread each, or else on the call's own threads."""
+def distribute(function: Callable[[Item], Result], items: Sequence[Item], executor: "Executor | None", *, if_lost: Callable[[Exception], Result] | None = None) -> list[Result]:
+    """Apply a picklable function on an executor's workers, one thread each, or else on the call's own threads.
+
+    `if_lost` gives the result for an item that the executor failed to deliver.
+    """
     if executor is None:
         return map_in_threads(function, items)
     futures = [executor.submit(_on_one_thread, function, item) for item in items]
     try:
         results = []
         for future in futures:
-            results.append(future.result())
+            try:
+                results.append(future.result())
+            except Exception as error:
+                if if_lost is None:
+                    raise
+                results.append(if_lost(error))
             report(len(results) / len(items))
         return results
     finally:
@@ -135,7 +143,7 @@ def distribute(function: Callable[[Item], Result], items: Sequence[Item], execut
 
 
 def _on_one_thread(function: Callable[[Item], Result], item: Item) -> Result:
-    with using(threads=1):
+    with using(threads=1), serial_blas:
         return function(item)
 
 

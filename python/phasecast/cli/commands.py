@@ -7,10 +7,13 @@ import numpy as np
 from typer import Option
 
 import phasecast as pc
+from phasecast import checks
 from phasecast.cli.options import on_a_file
 from phasecast.cli.output import Outputs, Result
 from phasecast.embedding.selection import PURPOSES
 from phasecast.methods import BY_NAME
+
+_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 Steps = Annotated[int, Option(help="How many samples to forecast.")]
 MethodName = Annotated[str | None, Option(help=f"One of {', '.join(BY_NAME)}.")]
@@ -20,21 +23,46 @@ def demo(plot: Annotated[Path, Option(help="Where to write the picture.")] = Pat
     """Forecast a noisy Lorenz record, and draw it beside the truth."""
     outputs = Outputs(None, plot)
     outputs.check(inputs=[])
-    lorenz, samples, steps = pc.systems.lorenz(), 1104, 900
+    lorenz, samples, steps = pc.systems.lorenz(), 1104, 1200
     measured, truth = lorenz.simulate(samples, noise=0.1**0.5), lorenz.simulate(samples + steps)[samples:]
     model = pc.fit(pc.Recording.from_runs([measured], dt=lorenz.dt, names=lorenz.names))
     result = model.forecast(steps)
     valid = pc.metrics.valid_time(result.values, truth, dt=lorenz.dt) / lorenz.lyapunov_time
-    report = model.describe() | {"outcome": f"the forecast stayed with the truth for {valid:.1f} Lyapunov times"}
+    report = model.describe() | result.describe() | {"outcome": f"the forecast stayed with the truth for {valid:.1f} Lyapunov times"}
     outputs.deliver(Result(report, result.to_frame, lambda: result.plot(truth=truth)))
 
 
 @on_a_file
-def forecast(recording: pc.Recording, steps: Steps, method: MethodName = None) -> Result:
-    """Forecast a recording."""
-    model = pc.fit(recording, method=method)
-    result = model.forecast(steps)
-    return Result(model.describe(), result.to_frame, result.plot)
+def forecast(
+    recording: pc.Recording,
+    steps: Steps,
+    method: MethodName = None,
+    seed: Annotated[int, Option(help="Fixes the ensemble behind the bands.")] = 0,
+    save: Annotated[Path | None, Option(help="Save the fitted model in this file.")] = None,
+    model: Annotated[Path | None, Option(help="Use this saved model, starting from the end of FILE.")] = None,
+) -> Result:
+    """Forecast a recording, with bands, a horizon and a verdict."""
+    checks.whole("--steps", steps)
+    if model and method:
+        raise pc.InputError("A saved model has its method already. Give --model or --method, not both.")
+    fitted = pc.load(model) if model else pc.fit(recording, method=method, seed=seed)
+    result = fitted.forecast(steps, history=recording if model else None)
+    report = fitted.describe() | ({"history": recording.summary()} if model else {}) | result.describe()
+    facts = {"horizon": result.horizon, "horizon_steps": result.horizon_steps, "verdict": result.verdict}
+    return Result(report, lambda: result.to_frame(quantiles=_QUANTILES), result.plot, facts, fitted.save)
+
+
+@on_a_file
+def backtest(
+    recording: pc.Recording,
+    steps: Steps,
+    method: MethodName = None,
+    origins: Annotated[int, Option(help="How many points of the record to forecast from.")] = 20,
+    fits: Annotated[int, Option(help="How many times to fit the model along the way.")] = 5,
+) -> Result:
+    """Score forecasts on the recording itself, beside the mean, persistence and an autoregression."""
+    result = pc.backtest(recording, steps, origins=origins, fits=fits, method=method)
+    return Result(result.describe(), result.to_frame, result.plot, {"verdict": result.verdict})
 
 
 @on_a_file
@@ -99,4 +127,4 @@ def density(
     return Result(model.describe() | result.describe(), result.to_frame, result.plot, extra=result.animate)
 
 
-ALL = (demo, forecast, smooth, embed, density)
+ALL = (demo, forecast, backtest, embed, density, smooth)

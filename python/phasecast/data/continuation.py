@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from phasecast import checks
 from phasecast.arraytypes import Data
 from phasecast.data.recording import Recording, assemble
 from phasecast.data.sources import Source, unpack
@@ -13,8 +14,45 @@ from phasecast.errors import InputError
 
 def conform(data: Data, like: Recording, t: Any = None) -> Recording:
     """The data with the columns, interval and names of `like`."""
-    sources = [_with_columns(source, like) for source in _sources(data, t)]
-    recording = assemble(sources, like.dt, like.names, like.calendar if sources[0].stamps is not None else None)
+    return _conformed(_sources(data, t), like)
+
+
+def extended(run: Recording, new_rows: Data, t: Any = None) -> Recording:
+    """One run with further rows, which follow on at its interval unless they have times."""
+    variables = len(run.names)
+    if getattr(new_rows, "ndim", 0) == 1 and hasattr(new_rows, "iloc") and variables > 1:
+        new_rows = new_rows.to_frame().T.infer_objects()
+    elif not isinstance(new_rows, Recording) and not hasattr(new_rows, "iloc"):
+        new_rows = checks.real_array("new_rows", new_rows, allow_missing=True)
+        if new_rows.ndim == 0 or (variables > 1 and new_rows.ndim == 1):
+            new_rows = new_rows.reshape(1, -1)
+    sources = _sources(new_rows, t if t is None or isinstance(t, str) or np.ndim(t) else np.array([t]))
+    if len(sources) > 1:
+        raise InputError("The new rows must be one run. To forecast from a separate one, use history=.")
+    new, now = _conformed(sources, run), run.times[0][-1]
+    if sources[0].stamps is None:
+        ahead, times = new.positions[0] + 1, run.times_ahead(new.samples)
+    else:
+        ahead, times = (new.times[0] - now) / run.dt, new.times[0]
+        if ahead[0] <= 0:
+            first, last = new.stamps(times[:1])[0], run.stamps(run.times[0][-1:])[0]
+            raise InputError(f"The new rows begin at {first}, but the model already has the samples up to {last}.")
+        if np.abs(ahead - np.rint(ahead)).max() < 0.15 and (np.diff(np.rint(ahead), prepend=0) > 0).all():
+            ahead = np.rint(ahead)
+    added = dataclasses.replace(new, times=(times,), positions=(run.positions[0][-1] + ahead,))
+    return joined(run, added)
+
+
+def joined(run: Recording, later: Recording) -> Recording:
+    """One run, and then whatever another piece of the same run has after its end."""
+    new = slice(int(np.searchsorted(later.positions[0], run.positions[0][-1], side="right")), None)
+    rows = {name: (np.concatenate([getattr(run, name)[0], getattr(later, name)[0][new]]),) for name in ("runs", "times", "positions")}
+    return dataclasses.replace(run, **rows)
+
+
+def _conformed(sources: list[Source], like: Recording) -> Recording:
+    calendar = like.calendar if sources[0].stamps is not None else None
+    recording = assemble([_with_columns(source, like) for source in sources], like.dt, like.names, calendar)
     return dataclasses.replace(recording, one_dimensional=like.one_dimensional, timed=like.timed)
 
 

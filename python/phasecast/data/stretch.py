@@ -67,7 +67,19 @@ class Stretch:
         grid = self.grid()
         if len(self) == len(grid) and np.isfinite(self.values).all() and np.abs(self.positions - grid).max() < 1e-6:
             return self.values
-        return np.column_stack([_interpolate(self.positions, column, grid) for column in self.values.T])
+        return np.column_stack([_bridge(self.positions, column, grid) for column in self.values.T])
+
+    def after(self, rows: int, steps: int) -> FloatArray:
+        """The values at each of the `steps` samples after the first `rows` rows; NaN where there are none."""
+        now = self.positions[rows - 1]
+        later = self[rows - 1 : int(np.searchsorted(self.positions, now + steps + 2))]
+        reach = int(later.positions[-1] - now + 1e-6)
+        # A blank last row puts the regular grid in step with the origin.
+        end = now + reach + 1
+        padded = Stretch(np.vstack([later.values, np.full_like(later.values[:1], np.nan)]), np.append(later.positions, end))
+        values = np.full((steps, self.values.shape[1]), np.nan)
+        values[:reach] = padded.on_grid()[1:-1][:steps]
+        return values
 
     def has_gaps(self) -> bool:
         return bool(np.isnan(self.values).any() or (np.diff(self.positions) > 1.5).any())
@@ -103,13 +115,20 @@ def hermite(times: FloatArray, x: FloatArray, u: FloatArray, at: FloatArray) -> 
     """The cubic through values `x` with slopes `u`, and its slope. It holds its end values beyond the ends."""
     at = np.clip(at, times[0], times[-1])
     left = np.minimum(np.searchsorted(times, at, side="right"), len(times) - 1) - 1
-    h, s = times[left + 1] - times[left], at - times[left]
+    h, s = (offset.reshape(-1, *[1] * (x.ndim - 1)) for offset in (times[left + 1] - times[left], at - times[left]))
     secant = (x[left + 1] - x[left]) / h
     square, cube = (3 * secant - 2 * u[left] - u[left + 1]) / h, (u[left] + u[left + 1] - 2 * secant) / h**2
     return x[left] + s * (u[left] + s * (square + s * cube)), u[left] + s * (2 * square + 3 * s * cube)
 
 
-def _interpolate(positions: FloatArray, column: FloatArray, at: FloatArray) -> FloatArray:
+def interpolate(times: FloatArray, values: FloatArray, at: FloatArray) -> FloatArray:
+    """Smooth values, with time along the first axis, at other times; cubic where there are enough of them."""
+    if len(times) < 3:
+        return values[np.abs(times - at[:, None]).argmin(axis=1)]
+    return hermite(times, values, np.gradient(values, times, axis=0, edge_order=2), at)[0]
+
+
+def _bridge(positions: FloatArray, column: FloatArray, at: FloatArray) -> FloatArray:
     known = np.isfinite(column)
     times, values = positions[known], column[known]
     if len(values) < 4:

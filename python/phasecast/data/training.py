@@ -1,6 +1,7 @@
 """A recording as the methods see it: standardised, in sample time, and cut at its long gaps."""
 
 import dataclasses
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,15 +28,16 @@ class Training:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, recording: Recording) -> "Training":
+    def of(cls, recording: Recording, like: "Training | None" = None) -> "Training":
+        """With `like`, in its coordinates and with its cycle."""
         checks.within_limit("The number of variables", len(recording.names), checks.MAX_VARIABLES, "Choose fewer.")
         _require(recording.samples, MIN_SAMPLES, "phasecast")
-        scaling = Scaling.of(recording)
+        scaling = like.scaling if like else Scaling.of(recording)
         runs = [
             Stretch(scaling.reduce(values), positions)
             for values, positions in zip(recording.runs, recording.positions, strict=True)
         ]
-        cycle, notes = cycle_of(runs), scaling.notes()
+        cycle, notes = like.cycle if like else cycle_of(runs), scaling.notes()
         bridge = longest_bridge(runs, cycle)
         pieces = _split(runs, bridge)
         usable = _usable(pieces)
@@ -77,14 +79,19 @@ class Training:
         enough = [start for start in starts if (complete >= start).sum() >= max(shortest, 4)]
         return past[enough[-1] :] if enough else past
 
-    def first(self, samples: int) -> "Training":
-        """The earliest samples."""
-        kept = []
+    def without(self, start: float, end: float) -> "Training":
+        """With a share of the samples held back."""
+        kept, first, last = [], round(start * self.samples), round(end * self.samples)
         for stretch in self.stretches:
-            if samples >= 4:
-                kept.append(stretch[:samples])
-            samples -= len(stretch)
-        return dataclasses.replace(self, stretches=tuple(kept))
+            kept += [stretch[: max(first, 0)], stretch[max(last, 0) :]]
+            first, last = first - len(stretch), last - len(stretch)
+        return dataclasses.replace(self, stretches=tuple(_usable(kept)))
+
+    @functools.cached_property
+    def extent(self) -> FloatArray:
+        """The lowest and the highest value of each coordinate, as two rows."""
+        values = np.concatenate([stretch.values for stretch in self.stretches])
+        return np.array([np.nanmin(values, axis=0), np.nanmax(values, axis=0)])
 
     def latest(self, samples: int) -> "Training":
         kept = []
@@ -92,7 +99,7 @@ class Training:
             if samples >= 4:
                 kept.append(stretch[-samples:])
             samples -= len(stretch)
-        return dataclasses.replace(self, stretches=tuple(reversed(kept)))
+        return dataclasses.replace(self, stretches=tuple(_usable(kept[::-1])))
 
 
 def _split(runs: list[Stretch], bridge: float) -> list[Stretch]:

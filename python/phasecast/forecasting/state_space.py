@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from phasecast import _core
+from phasecast import _core, checks
+from phasecast.methods.delaunay import Delaunay
+from phasecast.methods.flow import Flow
+from phasecast.transfer.boxes import MAX_DIMENSION
 from phasecast.arraytypes import FloatArray
 from phasecast.data.training import Training
 from phasecast.fields import Field
-from phasecast.validation.protocol import FlowState
+from phasecast.validation.protocol import FlowState, Predictor
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,13 @@ class StateSpace:
             f"hidden {lag + 1}" if c == hidden else scaling.names[c] + (f"(t − {lag})" if lag else "")
             for c, lag in described
         ]
-        field = Field(_core.RescaledField(flow.field.native, order, offset, unit, training.dt), names)
+        field = Field(_core.RescaledField(flow.field.native, order, offset, unit, training.dt * flow.samples_per_unit), names)
         variables = tuple(name for name in names if name in scaling.names)
         extent = offset[:, None] + unit[:, None] * flow.bounds[order]
         return cls(field, field.names, variables, offset + unit * flow.state[order], flow.age, extent)
+
+
+def with_a_field(training: Training) -> Predictor:
+    """A predictor whose dynamics are a vector field in the measured variables."""
+    checks.within_limit("For a density, the number of variables", training.variables, MAX_DIMENSION, "Choose fewer.")
+    return (Flow(sensors=False) if training.variables >= 3 else Delaunay()).fit(training)

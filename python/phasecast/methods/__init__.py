@@ -2,11 +2,19 @@
 
 from phasecast.errors import InputError
 from phasecast.methods.analogue import Analogue
+from phasecast.methods.auto import Auto
+from phasecast.methods.flow import Flow
+from phasecast.methods.delay_map import DelayMap
+from phasecast.methods.linear import Linear
 from phasecast.methods.delaunay import Delaunay
 from phasecast.methods.local_linear import LocalLinear
 from phasecast.validation.protocol import Method
 
 BY_NAME: dict[str, type[Method]] = {
+    "auto": Auto,
+    "flow": Flow,
+    "delay-map": DelayMap,
+    "linear": Linear,
     "delaunay": Delaunay,
     "local-linear": LocalLinear,
     "analogue": Analogue,
@@ -15,7 +23,7 @@ BY_NAME: dict[str, type[Method]] = {
 
 def as_method(given: Method | str | None) -> Method:
     if given is None:
-        return Delaunay()
+        return Auto()
     if isinstance(given, str) and given in BY_NAME:
         return BY_NAME[given]()
     if isinstance(given, type) or not isinstance(given, Method):

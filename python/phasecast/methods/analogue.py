@@ -29,7 +29,7 @@ class Analogue:
         # The smoother takes a map's whole signal for noise.
         noise = np.where(validation.noise < 0.5, validation.noise, 0.0)
         return Library(lags, reason, self.displacement, validation.smoother, noise, empty, empty).refit(
-            training, warm=False
+            training
         )
 
 
@@ -66,7 +66,7 @@ class Library:
     def _search(self) -> _Search:
         return _Search(self.states)
 
-    def refit(self, training: Training, *, warm: bool) -> "Library":
+    def refit(self, training: Training) -> "Library":
         training.require(self.shortest_past + 8, "this embedding")
         runs = training.filled()
         states = np.concatenate([delay_vectors(run[:-1], self.lags) for run in runs])

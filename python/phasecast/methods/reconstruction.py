@@ -45,7 +45,7 @@ class FieldMethod(abc.ABC):
         lags, reason = choose_lags(training, self.embedding, self.dimensions(), type(self).__name__)
         lookback = round(0.75 * training.cycle) if self.lookback is None else checks.whole("lookback", self.lookback)
         empty = np.zeros(0)
-        return Reconstruction(self, smoother, lags, reason, lookback, empty, empty, empty).refit(training, warm=False)
+        return Reconstruction(self, smoother, lags, reason, lookback, empty, empty, empty).refit(training)
 
 
 def slowest_start(speed: FloatArray, lookback: int) -> int:
@@ -87,7 +87,7 @@ class Reconstruction:
         kept = len(x) - self._turnpike(max(len(x) - span_of(self.lags), 0))
         return delay_vectors(x[:kept], self.lags), delay_vectors(u[:kept], self.lags)
 
-    def refit(self, training: Training, *, warm: bool) -> "Reconstruction":
+    def refit(self, training: Training) -> "Reconstruction":
         training.require(self.shortest_past + 8, "this embedding")
         lifted, residuals = [], []
         for stretch in training.stretches:

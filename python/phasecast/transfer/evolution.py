@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -109,7 +110,8 @@ def evolve(
     leads = age + np.arange(1, steps + 1)
     leg_of = (leads / step + 1e-9).astype(int)
     offsets = np.random.default_rng(0).permutation(_core.sample_offsets(_POINTS, len(bins))) - 0.5
-    legs, marginals, totals, entropy = [], [], [], []
+    legs, marginals, entropy = [], [], []
+    totals: list[tuple[float, float]] = []
 
     def take(number: int) -> None:
         if number:
@@ -178,7 +180,7 @@ def _marginals(
     along = (leg.follow(field, grid) - grid.bounds[:, 0]) / np.ptp(grid.bounds, axis=1)
     inside = ((along >= 0) & (along < 1)).all(axis=2)
     sample, along = np.nonzero(inside)[1], along[inside]
-    marginals = []
+    marginals: list[Any] = []
     for axis, (count, cells) in enumerate(zip(bins, np.unravel_index(boxes, grid.shape), strict=True)):
         counts = np.bincount(sample * count + (along[:, axis] * count).astype(int), minlength=len(leg.waits) * count)
         marginals.append(counts.reshape(-1, count) * (leg.mass / len(leg.points)))

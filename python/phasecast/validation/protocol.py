@@ -26,6 +26,8 @@ class FlowState:
     coordinates: list[tuple[int | None, int]]
     #: The range of each coordinate in training, as (dimension, 2).
     bounds: FloatArray
+    #: The length of the field's unit of time.
+    samples_per_unit: int = 1
 
 
 class Predictor(Protocol):
@@ -55,8 +57,8 @@ class Predictor(Protocol):
     def flow_state(self, past: Stretch) -> FlowState | None:
         """None if the dynamics are not a vector field."""
 
-    def refit(self, training: Training, *, warm: bool) -> "Predictor":
-        """The same choices, learned from other data; with `warm`, from the present weights."""
+    def refit(self, training: Training) -> "Predictor":
+        """The same choices learned from other data, starting from what is known already."""
 
     def describe(self, training: Training) -> dict[str, str]:
         """What was chosen and why, by topic."""

@@ -1,0 +1,174 @@
+// Checks the arguments, and hands over to the kernels for this processor.
+#include <algorithm>
+
+#include "common/parallel.hpp"
+#include "common/require.hpp"
+#include "common/simd.hpp"
+#include "filtering/algebra.hpp"
+#include "filtering/kernels.hpp"
+
+namespace phasecast {
+namespace {
+
+// The sizes of a model's state, of its error in each step, and of its measurements.
+struct Sizes {
+    Index state, error, measured;
+};
+
+void check(const Gaussians& gaussians, Index dimension) {
+    require(gaussians.centres.rows() == gaussians.widths.rows() && gaussians.widths.cols() == dimension && gaussians.centres.cols() == dimension &&
+                (gaussians.widths.array() > 0).all(),
+            "Each Gaussian needs a centre in the model's space, and positive widths.");
+}
+
+Sizes check(const FlowModel& model) {
+    const Index dimension = model.dimension();
+    require(dimension >= 1 && dimension <= FlowModel::max_dimension, "A flow has 1 to 24 dimensions.");
+    require(model.powers.rows() > 0 && model.powers.minCoeff() >= 0 &&
+                model.powers.cast<Index>().rowwise().sum().maxCoeff() <= FlowModel::max_degree,
+            "A flow needs monomials, of degree 0 to 4.");
+    require(model.measured >= 1 && model.measured <= dimension,
+            "A flow's measured coordinates must be among its own.");
+    require(model.substeps >= 1 && model.substeps <= 64, "A flow takes 1 to 64 steps in each sample.");
+    require(model.low.size() == dimension && model.high.size() == dimension,
+            "A flow needs bounds for each coordinate.");
+    check(model.gaussians, dimension);
+    return {dimension, dimension, model.measured};
+}
+
+Sizes check(const MapModel& model) {
+    const Index variables = std::ssize(model.outputs);
+    require(variables > 0 && model.window() > 0, "A map needs an output and a window.");
+    require(model.low.size() == variables && model.high.size() == variables,
+            "A map needs bounds for each variable.");
+    for (const MapOutput& output : model.outputs) {
+        require(output.projection.cols() == model.window(), "A map's outputs must share one window.");
+        check(output.gaussians, output.projection.rows());
+    }
+    return {model.window(), variables, variables};
+}
+
+void check(const Sensitivity& sensitivity, Index weights) {
+    const std::vector<Index>& free = sensitivity.free;
+    require(!free.empty() && free.front() >= 0 && free.back() < weights &&
+                std::ranges::adjacent_find(free, std::greater_equal()) == free.end(),
+            "The free weights must be among the model's, in increasing order.");
+    for (const auto& [first, matrix] : sensitivity.mixing) {
+        require(first >= 0 && matrix.size() > 0 && matrix.rows() == matrix.cols() &&
+                    matrix.rows() <= std::ssize(free) - first,
+                "Each mixing matrix must be square, and lie within the free weights.");
+    }
+}
+
+template <class Model>
+FilterResult checked_filter(const Model& model, const FilterTask& task,
+                            const std::optional<Sensitivity>& sensitivity, const Execution& execution) {
+    const Sizes sizes = check(model);
+    require(task.weights.size() == model.weight_count(), "The number of weights does not fit the model.");
+    require(task.measurements.cols() == sizes.measured && task.noise.size() == sizes.measured &&
+                task.model_error.size() == sizes.error && task.start.size() == sizes.state &&
+                task.start_variance.size() == sizes.state,
+            "The measurements, the start and the variances must fit the model.");
+    if (sensitivity) check(*sensitivity, model.weight_count());
+    return kernels<ModelKernels<Model>>(execution.simd)
+        .filter(model, task, sensitivity ? &*sensitivity : nullptr, execution);
+}
+
+template <class Model>
+Matrix checked_roll_out(const Model& model, const MatrixView& weights, const MatrixView& starts, Index steps,
+                        const MatrixView& kicks, const Execution& execution) {
+    const Sizes sizes = check(model);
+    const Index paths = starts.rows();
+    require(weights.rows() == paths && weights.cols() == model.weight_count() &&
+                starts.cols() == sizes.state && steps >= 1,
+            "Each path needs weights and a start that fit the model, and at least one step.");
+    require(kicks.size() == 0 || (kicks.rows() == paths * steps && kicks.cols() == sizes.error &&
+                                  kicks.outerStride() == sizes.error),
+            "The kicks must be contiguous, with a row for each path and step.");
+    Matrix readings(paths * steps, sizes.measured);
+    const auto follow = kernels<ModelKernels<Model>>(execution.simd).roll_out;
+    parallel_for(paths, std::max<Index>(2000 / steps, 1), execution,
+                 [&](Index first, Index last, const Execution& inner) {
+                     for (Index path = first; path < last; ++path) {
+                         const double* own_kicks =
+                             kicks.size() > 0 ? kicks.row(path * steps).data() : nullptr;
+                         follow(model, weights.row(path).data(), starts.row(path).data(), steps, own_kicks,
+                                readings.row(path * steps).data(), inner);
+                     }
+                 });
+    return readings;
+}
+
+class FlowField final : public Field {
+public:
+    FlowField(FlowModel model, Vector weights)
+        : Field(Vector(Vector::Zero(model.dimension())), Vector(Vector::Ones(model.dimension()))),
+          model_(std::move(model)),
+          weights_(std::move(weights)) {}
+
+    std::unique_ptr<Cursor> cursor() const override {
+        return kernels<FlowFieldKernels>().cursor(model_, weights_.data());
+    }
+
+private:
+    FlowModel model_;
+    Vector weights_;
+};
+
+}  // namespace
+
+Index MapModel::weight_count() const {
+    Index count = 0;
+    for (const MapOutput& output : outputs) count += output.weight_count();
+    return count;
+}
+
+FilterResult filter(const FlowModel& model, const FilterTask& task,
+                    const std::optional<Sensitivity>& sensitivity, const Execution& execution) {
+    require(task.times.size() == task.measurements.rows(), "A flow needs the time of each row.");
+    require_increasing(task.times, "The times");
+    return checked_filter(model, task, sensitivity, execution);
+}
+
+FilterResult filter(const MapModel& model, const FilterTask& task,
+                    const std::optional<Sensitivity>& sensitivity, const Execution& execution) {
+    require(!sensitivity || std::ssize(sensitivity->free) == model.weight_count(),
+            "All of a map's weights must be free.");
+    return checked_filter(model, task, sensitivity, execution);
+}
+
+Matrix roll_out(const FlowModel& model, MatrixView weights, MatrixView starts, Index steps, MatrixView kicks,
+                const Execution& execution) {
+    return checked_roll_out(model, weights, starts, steps, kicks, execution);
+}
+
+Matrix roll_out(const MapModel& model, MatrixView weights, MatrixView starts, Index steps, MatrixView kicks,
+                const Execution& execution) {
+    return checked_roll_out(model, weights, starts, steps, kicks, execution);
+}
+
+std::shared_ptr<Field> flow_field(FlowModel model, Vector weights) {
+    check(model);
+    require(weights.size() == model.weight_count(), "The number of weights does not fit the model.");
+    return std::make_shared<FlowField>(std::move(model), std::move(weights));
+}
+
+std::optional<Posterior> posterior(MatrixView curvature, VectorView precision, VectorView descent,
+                                   const Execution& execution) {
+    const Index size = precision.size();
+    require(size > 0 && curvature.rows() == size && curvature.cols() == size && descent.size() == size,
+            "The sizes of the equations differ.");
+    Posterior result;
+    result.root = curvature;
+    result.root.diagonal() += precision;
+    if (!kernels<AlgebraKernels>(execution.simd).invert_factor(result.root.data(), size)) return std::nullopt;
+    result.step = result.root.transpose() * (result.root * descent);
+    result.variances.setZero(size);
+    for (Index i = 0; i < size; ++i)
+        result.variances.head(i + 1) += result.root.row(i).head(i + 1).cwiseAbs2().transpose();
+    result.log_determinant = -2 * result.root.diagonal().array().log().sum();
+    if (!result.step.allFinite()) return std::nullopt;
+    return result;
+}
+
+}  // namespace phasecast

@@ -1,0 +1,1 @@
+"""Learning dynamics through a Kalman filter: what `Flow`, `DelayMap` and `Linear` share."""
