@@ -35,6 +35,23 @@ def test_forecast_writes_what_the_library_gives(command, record):
     assert is_png("f.png")
 
 
+def test_forecast_reports_on_one_screen_and_a_saved_model_repeats_it(command, record):
+    _, out, _ = command("forecast", record, "--steps", 600, "--save", "model", "--out", "first.json")
+    assert len(out.splitlines()) <= 24
+    assert {"data", "noise", "method", "why", "horizon", "verdict"} <= {line.split()[0] for line in out.splitlines()}
+    first, again = json.loads(Path("first.json").read_text()), json.loads(command("forecast", record, "--steps", 600, "--model", "model", "--json")[1])
+    assert (first["rows"], first["horizon"]) == (again["rows"], again["horizon"])
+    assert first["columns"][:3] == ["time", "x", "x 5%"]
+
+
+def test_backtest(command, record):
+    code, out, _ = command("backtest", record, "--steps", 30, "--fits", 1, "--out", "b.csv", "--plot", "b.png")
+    assert code == 0
+    assert "persistence" in out
+    assert pd.read_csv("b.csv").eval("`x error` < `x mean error`").all()
+    assert is_png("b.png")
+
+
 def test_smooth_as_json(command, record):
     code, out, _ = command("smooth", record, "--mu", 1000, "--json", "--plot", "s.png")
     found = json.loads(out)
@@ -53,7 +70,7 @@ def test_embed(command, record):
 
 def test_density_of_one_column_needs_no_options(command, record):
     code, out, _ = command(
-        "density", record, "--columns", "x", "--plot", "d.png", "--out", "d.csv", "--animation", "d.gif"
+        "density", record, "--columns", "x", "--plot", "d.png", "--out", "d.csv", "--animation", "d.gif", "--steps", 40
     )
     assert code == 0
     assert "left the grid" in out

@@ -10,6 +10,7 @@ CALLS = {
     "integration": "pc.systems.lorenz().integrate(rng.standard_normal((4, 3)), [0, 1e9])",
     "Ulam matrix": "pc.ulam(pc.systems.lorenz(), [(-20, 20)] * 3, step=1e5)",
     "density": "pc.density(pc.systems.lorenz(), [1, 1, 20], 10_000, dt=0.01, boxes=2**30, samples=50)",
+    "fit": "pc.fit_many([rng.standard_normal((5000, 4)).cumsum(axis=0)] * 500)",
     "map": "pc.ffnn_map(rng.standard_normal(200_000), dimensions=range(1, 30))",
     "map in Python threads": "pc.dimension_map(rng.standard_normal(200_000), delays=range(1, 2000))",
 }

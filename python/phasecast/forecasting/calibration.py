@@ -15,7 +15,6 @@ from phasecast.methods.linear import Linear
 from phasecast.validation.protocol import Predictor
 from phasecast.validation.rolling import Origin, roll, spread_origins
 
-C = dict(prior=1.15, pw=8.0, haz=0.05, cov=0.9, hz=0.5, cap=0.5)
 _FOLDS, _ORIGINS, _MEMBERS = 3, 12, 20
 _SPREADS = 2 ** np.linspace(-2, 3, 31)
 
@@ -54,7 +53,7 @@ def calibrate(predictor: Predictor, training: Training) -> Calibration:
     futures, ours, linear = np.concatenate(execution.map_in_threads(forecasts, folds), axis=1)
     errors = np.array([_mean_by_lead((guess - futures) ** 2) for guess in (ours, 0, linear)])
     errors = errors[:, np.isfinite(errors).all(axis=0)]
-    spread = C["prior"]
+    spread = 1.15
     for _ in range(3):
         paths = np.concatenate(execution.map_in_threads(ensembles, folds))
         factor = _widening(paths, futures, predictor.noise, part.cycle)
@@ -89,14 +88,14 @@ def _lead_weights(steps: int, cycle: float) -> FloatArray:
 def _widening(paths: FloatArray, futures: FloatArray, noise: FloatArray, cycle: float) -> float:
     """The factor on the paths' spread at which 90% bands would have held 90%, while the ensembles are still narrow."""
     centre, deviation = np.median(paths, axis=1), np.subtract(*np.quantile(paths, [0.9, 0.1], axis=1, method="weibull")) / 2.56
-    narrow = np.maximum.accumulate(deviation.mean(axis=2), axis=1) < max(C["cap"], 1.2 * float(np.median(deviation[:, 0])))
+    narrow = np.maximum.accumulate(deviation.mean(axis=2), axis=1) < max(0.5, 1.2 * float(np.median(deviation[:, 0])))
     weights = (narrow * _lead_weights(paths.shape[2], cycle))[..., None] * np.isfinite(futures)
     if not weights.any():
         return 1.0
     miss = np.nan_to_num(futures - centre) ** 2
     held = np.array([np.average(miss <= 1.645**2 * ((s * deviation) ** 2 + noise**2), weights=weights) for s in _SPREADS])
     # Few origins cannot overrule the model's own view, and where noise fills the band they say nothing at all.
-    doubt = ((held - C["cov"]) / 0.3) ** 2 * len(paths) * 3 + C["pw"] * np.log(_SPREADS) ** 2 / (1 + np.abs(np.log(_SPREADS)))
+    doubt = ((held - 0.9) / 0.3) ** 2 * len(paths) * 3 + 8 * np.log(_SPREADS) ** 2 / (1 + np.abs(np.log(_SPREADS)))
     return float(_SPREADS[doubt.argmin()])
 
 
@@ -113,10 +112,14 @@ def _hazard(paths: FloatArray, futures: FloatArray, noise: FloatArray, factor: f
     long_run = long_run_paths(training, 3 * count, steps, rng)[:, thinned]
     endurance = -np.log((np.arange(3 * count) + 0.5) / (3 * count))[:, None, None]
     hazards, scores = np.array([0, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 8]) / steps, []
+    late, held = thinned >= steps / 2, []
     for hazard in hazards:
         members = np.where((hazard * (thinned[:, None] + 1) > endurance) | np.isnan(paths), long_run, paths)
         low, high = np.quantile(members, [0.05, 0.95], axis=1, method="weibull")
         scores.append(np.nanmean(high - low + 20 * (np.maximum(low - futures, 0) + np.maximum(futures - high, 0))))
+        held.append(np.sum(((low <= futures) & (futures <= high))[:, late]) >= 0.87 * np.isfinite(futures[:, late]).sum())
+    enough = hazards[int(np.argmax(held))]
     # A model that has erred at all within the leads tried may fail beyond them.
-    floor = C["haz"] * min(float(np.nanmean((centre[:, 0] - futures) ** 2)), 1) / steps
-    return float(max(C["hz"] * hazards[int(np.argmin(scores))], floor))
+    floor = 0.05 * min(float(np.nanmean((centre[:, 0] - futures) ** 2)), 1) / steps
+    # The best rate is halved, as it was chosen on few origins and with a third of the data gone.
+    return float(max(0.5 * hazards[int(np.argmin(scores))], enough, floor))

@@ -28,6 +28,7 @@ from phasecast.learning.committee import Committee
 from phasecast.learning.dynamics import FlowDynamics, Gaussians, MapDynamics
 from phasecast.learning.estimate import Estimate
 from phasecast.learning.filtered import Filtered
+from phasecast.learning.warping import Warp, Warped
 from phasecast.methods import BY_NAME
 from phasecast.methods.analogue import Library
 from phasecast.methods.linear import Autoregression
@@ -41,7 +42,7 @@ _PARTS: dict[str, Any] = {
     part.__name__: part
     for part in (
         *(Model, Memo, Calibration, Recording, Calendar, Training, Scaling, Stretch, Embedding, *BY_NAME.values()),
-        *(Reconstruction, Smoother, Library, Coarse, Committee, Filtered, Autoregression),
+        *(Reconstruction, Smoother, Library, Coarse, Warped, Warp, Committee, Filtered, Autoregression),
         *(Estimate, FlowDynamics, MapDynamics, Gaussians),
     )
 }

@@ -12,7 +12,8 @@ from phasecast.learning.dynamics import Dynamics, Feed
 
 #: In `groups`: an unknown with a prior of its own, which the fit may remove; and one whose prior is fixed.
 OPTIONAL, FIXED = -1, -2
-_NEGLIGIBLE = 1e-5
+# Variances of the model's error in a sample: relative to the noise's, and to the data's.
+_NEGLIGIBLE, _SUBSTANTIAL = 1e-5, 3e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,10 @@ class Estimate:
         """Whether the fit needed next to no model error: little beside the noise, or none to speak of at all."""
         negligible = max(_NEGLIGIBLE * float(self.noise.mean()), 1e-11)
         return bool(np.isfinite(self.evidence) and self.model_error.max() < negligible)
+
+    @property
+    def driven_by_chance(self) -> bool:
+        return bool(self.model_error.mean() > _SUBSTANTIAL)
 
     @property
     def hidden(self) -> bool:

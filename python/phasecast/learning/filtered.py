@@ -61,7 +61,8 @@ class Filtered:
 
         def draw(*shape: int) -> FloatArray:
             # Mirrored pairs centre the ensemble on the estimate.
-            half = spread * rng.standard_normal((-(-count // 2), *shape))
+            # With time outermost, a longer forecast begins as a shorter one does.
+            half = spread * np.moveaxis(rng.standard_normal((*shape, -(-count // 2))), -1, 0)
             return np.concatenate([half, -half])[:count]
 
         changes = draw(len(self.directions)) @ self.directions

@@ -62,7 +62,7 @@ class Material:
 
     def centre_count(self, usual: int) -> int:
         """From the number that suits 2000 samples."""
-        return int(min(usual * (self.samples / 2000) ** 0.35, self.samples / 4))
+        return int(min(usual * max(self.samples / 2000, 1) ** 0.35, self.samples / 4))
 
 
 def lesson_from(training: Training, settling: int | None = None) -> Lesson:

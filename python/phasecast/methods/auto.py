@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 from phasecast.data.training import Training
 from phasecast.learning.coarse import at_a_sensible_rate
-from phasecast.learning.committee import Committee, Shape, learn_in_rounds
+from phasecast.learning.selection import choose, Shape, learn_in_rounds
 from phasecast.learning.material import Material
+from phasecast.learning.warping import on_a_log_scale
 from phasecast.methods.delay_map import map_shapes
 from phasecast.methods.flow import MOST_VARIABLES, FlowShape, flow_shapes
-from phasecast.methods.linear import linear_candidate
+from phasecast.methods.linear import LinearShape
 from phasecast.validation.protocol import Predictor
 
 #: With fewer samples than this, only `Linear` is tried.
@@ -23,20 +24,19 @@ class Auto:
         return at_a_sensible_rate(_learn, training)
 
 
-def _learn(material: Material) -> Committee:
-    return Committee.of([linear_candidate(material), *learn_in_rounds(_rounds(material), material)], material)
+def _learn(material: Material) -> Predictor:
+    return choose([LinearShape().learn(material), *learn_in_rounds(_rounds(material), material)], material)
 
 
 def _rounds(material: Material) -> list[list[Shape]]:
     variables = material.variables
     if material.samples < FEWEST_FOR_NONLINEAR or variables > MOST_VARIABLES:
         return []
-    maps = map_shapes(material) if variables <= 8 else []
-    if not material.is_smooth and maps:
-        return [[*maps]]
-    *earlier, last = flow_shapes(material)
-    if variables < 3:
-        return [*map(list, earlier), [*last, *maps]]
-    # Several variables may still be only part of the state.
-    partial = [FlowShape(2, hidden=2)] if variables <= 4 else []
-    return [*map(list, earlier), [*last, *partial, *maps[-1:]]]
+    maps: list[Shape] = [*map_shapes(material)] if variables <= 8 else []
+    rounds: list[list[Shape]] = [[*shapes] for shapes in flow_shapes(material)] if material.is_smooth or not maps else [[]]
+    if variables >= 3 and material.is_smooth:
+        # Several variables may still be only part of the state.
+        rounds[-1] += [*[FlowShape(2, hidden=2)] * (variables <= 4), *maps[-1:]]
+    else:
+        rounds[-1] += [*maps, *on_a_log_scale([LinearShape(), *maps], material)]
+    return rounds

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from phasecast import checks, execution
+from phasecast import checks
 from phasecast.data.training import Training
 from phasecast.learning.coarse import at_a_sensible_rate
-from phasecast.learning.committee import Candidate, Committee
+from phasecast.learning.selection import Candidate, choose, learn_in_rounds
 from phasecast.learning.dynamics import Gaussians, MapDynamics, solve
 from phasecast.learning.estimate import Estimate
 from phasecast.learning.fitting import Fit
 from phasecast.learning.material import Material, lesson_from
+from phasecast.learning.warping import on_a_log_scale
 from phasecast.learning.windows import windows_before
 from phasecast.validation.protocol import Predictor
 
@@ -44,10 +45,10 @@ class DelayMap:
         training.require(2 * self.window + 8, f"a window of {self.window}")
         return self._learn(Material.of(training, max(lesson_from(training).settling, int(self.window))))
 
-    def _learn(self, material: Material) -> Committee:
+    def _learn(self, material: Material) -> Predictor:
         given = {name: value for name, value in vars(self).items() if value is not None}
         shapes = dict.fromkeys(MapShape(**vars(shape) | given) for shape in map_shapes(material))
-        return Committee.of(execution.map_in_threads(lambda shape: shape.learn(material), list(shapes)), material)
+        return choose(learn_in_rounds([[*shapes, *on_a_log_scale([*shapes], material)]], material), material)
 
 
 @dataclass(frozen=True)
@@ -98,10 +99,12 @@ class MapShape:
 
 
 def map_shapes(material: Material) -> list[MapShape]:
-    """The most promising first."""
     cycle, variables = material.cycle, material.variables
     if material.is_smooth:
-        windows = [(max(0.8 * cycle, 10), 8, 1.0), (max(1.3 * cycle, 24), 11, 1.0), (max(0.4 * cycle, 5), 5, 0.6)]
+        windows = [(0.8 * cycle, 8, 1.0), (1.3 * cycle, 11, 1.0), (0.4 * cycle, 5, 0.6)]
+        if cycle < 12:
+            # So few samples a cycle pin down the state only over several cycles.
+            windows = [(16, 14, 1.0), (24, 11, 1.0), (32, 20, 1.3), (10, 8, 1.0)]
     else:
         windows = [(2, 2, 0.7), (4, 4, 1.0), (1, 1, 0.7), (8, 6, 1.0), (20, 10, 1.5)]
     longest = max(min(material.lesson.settling, _MOST_VALUES // variables), 1)

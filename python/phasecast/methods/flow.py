@@ -11,7 +11,7 @@ from phasecast import checks
 from phasecast.arraytypes import FloatArray, IntArray
 from phasecast.data.training import Training
 from phasecast.learning.coarse import at_a_sensible_rate
-from phasecast.learning.committee import Candidate, Committee, learn_in_rounds
+from phasecast.learning.selection import Candidate, choose, learn_in_rounds
 from phasecast.learning.dynamics import SENSOR_TERMS, FlowDynamics, Gaussians, solve
 from phasecast.learning.estimate import OPTIONAL, Estimate
 from phasecast.learning.fitting import Fit
@@ -52,10 +52,10 @@ class Flow:
                 checks.within_limit(name, checks.whole(name, value, minimum=int(name == "degree")), limit, "Lower it.")
         return at_a_sensible_rate(self._learn, training)
 
-    def _learn(self, material: Material) -> Committee:
+    def _learn(self, material: Material) -> Predictor:
         given = {name: int(value) for name, value in vars(self).items() if value is not None}
         rounds = [dict.fromkeys(FlowShape(**vars(shape) | given) for shape in shapes) for shapes in flow_shapes(material)]
-        return Committee.of(learn_in_rounds([list(shapes) for shapes in rounds], material), material)
+        return choose(learn_in_rounds([list(shapes) for shapes in rounds], material), material)
 
 
 @dataclass(frozen=True)

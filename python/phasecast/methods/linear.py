@@ -8,7 +8,7 @@ from phasecast import checks
 from phasecast.arraytypes import FloatArray
 from phasecast.data.training import Training
 from phasecast.learning.coarse import at_a_sensible_rate
-from phasecast.learning.committee import Candidate
+from phasecast.learning.selection import Candidate
 from phasecast.learning.dynamics import Gaussians, MapDynamics, solve
 from phasecast.learning.estimate import FIXED, Estimate
 from phasecast.learning.filtered import Filtered
@@ -28,7 +28,7 @@ class Linear:
 
     def fit(self, training: Training) -> Predictor:
         if self.order is None:
-            return at_a_sensible_rate(lambda material: linear_candidate(material).predictor(material), training)
+            return at_a_sensible_rate(lambda material: LinearShape().learn(material).predictor(material), training)
         order = checks.whole("order", self.order)
         checks.within_limit("order × variables", order * training.variables, 4 * _MOST_VALUES, "Lower the order.")
         training.require((training.variables + 1) * (order + 2), f"an autoregression of order {order}")
@@ -47,6 +47,11 @@ class Autoregression(Filtered):
         training.require(self.shortest_past + 4, "this model")
         return self.learn(training, self.shortest_past)
 
+    def describe(self, training: Training) -> dict[str, str]:
+        error = training.scaling.listed(np.sqrt(self.estimate.model_error).round(3), ".1%")
+        noise = f"at most {error} (of the standard deviation), which is the error one step ahead"
+        return {"noise": noise, "method": f"Linear: {self.estimate.dynamics.describe(0)}"}
+
 
 @dataclass(frozen=True, eq=False)
 class LinearCandidate(Candidate):
@@ -54,10 +59,10 @@ class LinearCandidate(Candidate):
         return Autoregression.learn(material.training, self.estimate.dynamics.window)
 
 
-def linear_candidate(material: Material) -> Candidate:
-    order = _best_order(material)
-    estimate = _least_squares(material.cleaned, order)
-    return LinearCandidate("Linear", _with_evidence(estimate, material.lesson), 0)
+class LinearShape:
+    def learn(self, material: Material) -> Candidate:
+        estimate = _least_squares(material.cleaned, _best_order(material))
+        return LinearCandidate("Linear", _with_evidence(estimate, material.lesson), 0)
 
 
 def _best_order(material: Material) -> int:

@@ -25,10 +25,11 @@ def spread_origins(
     lengths = list(map(len, stretches))
     stretch = np.repeat(np.arange(len(lengths)), lengths)
     known = np.concatenate([np.arange(1, length + 1) for length in lengths])
+    spans = np.concatenate([s.positions - s.positions[0] + 1 + 1e-6 for s in stretches])
     first, last = (round(share * len(known)) for share in within)
     ahead = np.minimum(np.array(lengths)[stretch] - known, last - 1 - np.arange(len(known)))
     complete = np.concatenate([np.isfinite(s.values).all(axis=1) for s in stretches])
-    possible = np.flatnonzero((np.arange(len(known)) >= first - 1) & (known >= shortest) & complete & (ahead >= 1))
+    possible = np.flatnonzero((np.arange(len(known)) >= first - 1) & (np.minimum(known, spans) >= shortest) & complete & (ahead >= 1))
     if not len(possible):
         return []
     # In a short record, origins with less room are better than too few.

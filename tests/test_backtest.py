@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.signal import lfilter
+
+import phasecast as pc
+
+
+@pytest.fixture(scope="module")
+def record(lorenz):
+    return lorenz.simulate(2400, dt=0.02, noise=0.3)
+
+
+def test_origins_never_see_the_future(record, rng):
+    altered = record.copy()
+    altered[1700:] = 50 * rng.standard_normal((700, 3))
+    before, after = (pc.backtest(data, 30, origins=8, fits=2, method="flow") for data in (record, altered))
+    early = before.origins < 1700
+    assert 0 < early.sum() < 8
+    assert_array_equal(before.forecasts[early], after.forecasts[early])
+
+
+def test_scores_are_what_they_say(rng):
+    x = 5 + 3 * rng.standard_normal(4000)
+    found = pc.backtest(x, 3, origins=400, fits=1, method="linear")
+    rows = found.origins.astype(int)[:, None]
+    assert_array_equal(found.observed[..., 0], x[rows + [1, 2, 3]])  # noqa: RUF005
+    assert_allclose(found.baselines["persistence"], np.sqrt(np.mean((x[rows] - found.observed[..., 0]) ** 2, axis=0)))
+    assert_allclose(found.error, 3, rtol=0.1)
+    assert_allclose([found.crps, found.baseline_crps["mean"]], 3 / np.sqrt(np.pi), rtol=0.1)
+    assert_allclose(found.coverage, 0.9, atol=0.05)
+    assert found.verdict.startswith("not predictable")
+
+
+def test_the_true_equations_score_well_and_wrong_ones_badly(record):
+    true, wrong = (pc.backtest(record, 50, dt=0.02, fits=1, model=pc.systems.lorenz(epsilon=e)) for e in (0, 0.3))
+    assert true.baselines["model"].mean() < 1.2 * true.error.mean() < 0.2 * wrong.baselines["model"].mean()
+    assert true.verdict == ""
+    assert np.isfinite(pc.backtest(record, 50, fits=1, model=np.exp).baselines["model"]).all()
+
+
+def test_partly_observed_lorenz_gets_no_warning(record):
+    assert pc.backtest(record[:, 0], 100, fits=1).verdict == ""
+
+
+@pytest.mark.parametrize(
+    ("make", "verdict"),
+    [
+        (lambda x, noise: lfilter([1], [1, -1.5, 0.8], noise), "no better than linear"),
+        (lambda x, noise: x[:21], "too short"),
+        (lambda x, noise: x * np.exp(-np.linspace(0, 2, len(x))), "drifting"),
+        (lambda x, noise: x + np.linspace(0, 60, len(x)), "drifting"),
+        (lambda x, noise: x + np.clip(np.arange(len(x)) - len(x) + 10, 0, None) * 5, "starting outside the range seen"),
+    ],
+)
+def test_verdicts(make, verdict, record, rng):
+    data = make(record[:1500, 0], rng.standard_normal(1500))
+    assert verdict in pc.backtest(data, 10, fits=1).verdict
+    assert verdict in pc.forecast(data, 10).verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "steps"),
+    [("laser.dat", {}, 50), ("Chua_ai0_6_10.dat", {}, 10), ("nino34.long.data", {}, 24), ("SN_m_tot_V2.0.csv", {"columns": 4}, 60)],
+)
+def test_bands_hold_on_real_recordings(name, options, steps, recordings):
+    recording = pc.read(recordings / name, **options).part(0, slice(4000))
+    assert 0.82 <= pc.backtest(recording, steps, origins=100, fits=2).coverage.mean() <= 0.97
