@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.26)
 project(phasecast VERSION 0.1.0 LANGUAGES CXX)
 
 option(PHASECAST_WERROR "Treat compiler warnings as errors" OFF)
+option(PHASECAST_TESTS "Build the C++ tests, and everything under the address and undefined-behaviour sanitizers" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -26,6 +27,11 @@ if(MSVC)
 else()
   target_compile_options(phasecast_options INTERFACE -Wall -Wextra -Wpedantic -fno-math-errno
                                                      $<$<BOOL:${PHASECAST_WERROR}>:-Werror>)
+endif()
+
+if(PHASECAST_TESTS)
+  target_compile_options(phasecast_options INTERFACE -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_link_options(phasecast_options INTERFACE -fsanitize=address,undefined)
 endif()
 
 add_library(phasecast STATIC
@@ -65,4 +71,15 @@ if(SKBUILD)
   pybind11_add_module(_core NO_EXTRAS ${bindings})
   target_link_libraries(_core PRIVATE phasecast phasecast_options)
   install(TARGETS _core LIBRARY DESTINATION phasecast)
+else()
+  include(cmake/package.cmake)
+endif()
+
+if(PHASECAST_TESTS)
+  enable_testing()
+  foreach(area smoothing fields neighbours transfer filtering)
+    add_executable(test_${area} cpp/tests/${area}.cpp)
+    target_link_libraries(test_${area} PRIVATE phasecast phasecast_options)
+    add_test(NAME ${area} COMMAND test_${area})
+  endforeach()
 endif()

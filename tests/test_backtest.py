@@ -1,9 +1,8 @@
 import numpy as np
+import phasecast as pc
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import lfilter
-
-import phasecast as pc
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +60,12 @@ def test_verdicts(make, verdict, record, rng):
 
 @pytest.mark.parametrize(
     ("name", "options", "steps"),
-    [("laser.dat", {}, 50), ("Chua_ai0_6_10.dat", {}, 10), ("nino34.long.data", {}, 24), ("SN_m_tot_V2.0.csv", {"columns": 4}, 60)],
+    [
+        ("laser.dat", {}, 50),
+        ("Chua_ai0_6_10.dat", {}, 10),
+        ("nino34.long.data", {}, 24),
+        ("SN_m_tot_V2.0.csv", {"columns": 4}, 60),
+    ],
 )
 def test_bands_hold_on_real_recordings(name, options, steps, recordings):
     recording = pc.read(recordings / name, **options).part(0, slice(4000))

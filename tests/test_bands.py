@@ -1,11 +1,10 @@
 import numpy as np
+import phasecast as pc
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from phasecast.methods import BY_NAME
 from scipy.signal import lfilter
 from scipy.stats import norm
-
-import phasecast as pc
-from phasecast.methods import BY_NAME
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +33,8 @@ def test_an_autoregressions_band_and_horizon_match_the_closed_form(rng):
     x[-1], leads = 2.3, np.arange(1, 31)
     forecast = pc.fit(x, method=pc.Linear(order=1)).forecast(30, members=4000)
     centre, spread = 2.3 * 0.9**leads, np.sqrt((1 - 0.81**leads) / 0.19)
-    assert_allclose(forecast.interval(0.9), centre + np.outer(norm.ppf([0.05, 0.95]), spread), atol=0.45)
+    # Calibration has only so many origins, which leaves the width uncertain by a tenth or so.
+    assert_allclose((forecast.interval(0.9) - centre) / spread, np.tile(norm.ppf([[0.05], [0.95]]), 30), rtol=0.15)
     assert_allclose(forecast.probability(lambda x: x[..., 0] > 0), norm.cdf(centre / spread), atol=0.06)
     # One standard deviation out, the share of the mean's squared error that is removed is 0.81 ** lead.
     assert forecast.horizon_steps == pytest.approx(np.log(0.1) / np.log(0.81), abs=3)

@@ -39,7 +39,10 @@ def test_forecast_reports_on_one_screen_and_a_saved_model_repeats_it(command, re
     _, out, _ = command("forecast", record, "--steps", 600, "--save", "model", "--out", "first.json")
     assert len(out.splitlines()) <= 24
     assert {"data", "noise", "method", "why", "horizon", "verdict"} <= {line.split()[0] for line in out.splitlines()}
-    first, again = json.loads(Path("first.json").read_text()), json.loads(command("forecast", record, "--steps", 600, "--model", "model", "--json")[1])
+    first, again = (
+        json.loads(Path("first.json").read_text()),
+        json.loads(command("forecast", record, "--steps", 600, "--model", "model", "--json")[1]),
+    )
     assert (first["rows"], first["horizon"]) == (again["rows"], again["horizon"])
     assert first["columns"][:3] == ["time", "x", "x 5%"]
 

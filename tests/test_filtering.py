@@ -3,13 +3,12 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.integrate import solve_ivp
-
 from phasecast import _core, execution
 from phasecast.data.stretch import Stretch
 from phasecast.learning.dynamics import FlowDynamics, Gaussians, MapDynamics, solve
 from phasecast.learning.estimate import Estimate
 from phasecast.methods.flow import monomials
+from scipy.integrate import solve_ivp
 
 LEVELS = [level for level in _core.Simd.__members__.values() if level.value <= _core.available_simd().value]
 
@@ -22,7 +21,9 @@ def _each_instruction_set(request):
 
 def estimate_of(dynamics, weights, model_error, noise, mixing=()):
     count = len(weights)
-    return Estimate(dynamics, np.arange(count), weights, mixing, np.ones(count), np.zeros(count, int), model_error, noise)
+    return Estimate(
+        dynamics, np.arange(count), weights, mixing, np.ones(count), np.zeros(count, int), model_error, noise
+    )
 
 
 def run(estimate, values, times=None, **options):
@@ -31,15 +32,24 @@ def run(estimate, values, times=None, **options):
 
 
 def random_flow(rng, dimension, measured, sensors):
-    gaussians = Gaussians.covering(rng.standard_normal((50, dimension)), 5, 1.0) + Gaussians.along_axes(rng.standard_normal((50, dimension)), [3])
-    dynamics = FlowDynamics(monomials(dimension, 3), gaussians, 2, np.tile([-2.0, 2.0], (dimension, 1)), measured, sensors)
+    gaussians = Gaussians.covering(rng.standard_normal((50, dimension)), 5, 1.0) + Gaussians.along_axes(
+        rng.standard_normal((50, dimension)), [3]
+    )
+    dynamics = FlowDynamics(
+        monomials(dimension, 3), gaussians, 2, np.tile([-2.0, 2.0], (dimension, 1)), measured, sensors
+    )
     return dynamics, 0.004 * rng.standard_normal(dynamics.weight_count)
 
 
 def test_a_linear_map_matches_the_joint_gaussian(rng):
     coefficients, q, r, count = np.array([0.1, -0.6, 1.3]), 0.04, 0.01, 30
     none = Gaussians(np.zeros((0, 3)), np.zeros((0, 3)))
-    estimate = estimate_of(MapDynamics((np.eye(3),), (none,), np.array([[-9.0, 9.0]])), np.r_[coefficients, 0], np.array([q]), np.array([r]))
+    estimate = estimate_of(
+        MapDynamics((np.eye(3),), (none,), np.array([[-9.0, 9.0]])),
+        np.r_[coefficients, 0],
+        np.array([q]),
+        np.array([r]),
+    )
     # x = A⁻¹ e, where e holds the first window and the kicks.
     recursion = np.eye(count)
     for row in range(3, count):
@@ -64,7 +74,9 @@ def test_a_linear_flow_smooths_as_least_squares_does(rng):
     y = basis @ [1, 0.5] + 0.01 * rng.standard_normal(60)
     dynamics = FlowDynamics(monomials(2, 1), Gaussians.along_axes(basis, []), 2, np.tile([-2.0, 2.0], (2, 1)), 1, False)
     estimate = estimate_of(dynamics, np.array([0, 0, 0.1, 0, -0.1, 0]), np.zeros(2), np.array([1e-4]))
-    assert_allclose(run(estimate, y[:, None], times, smooth=True).signal[:, 0], basis @ np.linalg.lstsq(basis, y)[0], atol=2e-5)
+    assert_allclose(
+        run(estimate, y[:, None], times, smooth=True).signal[:, 0], basis @ np.linalg.lstsq(basis, y)[0], atol=2e-5
+    )
 
 
 @pytest.mark.parametrize("dimension", [2, 3, 5, 7])
@@ -77,7 +89,9 @@ def test_a_flows_roll_out_and_field_follow_its_formula(dimension, rng):
     start = 0.3 * rng.standard_normal(dimension)
     expected = solve_ivp(velocity, (0, 10), start, t_eval=np.arange(1, 11), rtol=1e-11, atol=1e-11).y.T
     native = dynamics.native()
-    assert_allclose(native.roll_out(weights[None], start[None], 10, np.zeros((0, 0)), execution.native()), expected, atol=1e-7)
+    assert_allclose(
+        native.roll_out(weights[None], start[None], 10, np.zeros((0, 0)), execution.native()), expected, atol=1e-7
+    )
     assert_allclose(native.field(weights).evaluate(start[None], execution.native())[0], velocity(0, start))
 
 
@@ -90,7 +104,9 @@ def random_map(rng):
 @pytest.mark.parametrize("kind", ["flow", "hidden", "sensors", "map"])
 def test_sensitivities_match_finite_differences(kind, rng):
     """Where the data follow the model exactly the gain's own change has no effect, so the derivatives are exact."""
-    dynamics, weights = random_map(rng) if kind == "map" else random_flow(rng, 4, 2 if kind == "hidden" else 4, kind == "sensors")
+    dynamics, weights = (
+        random_map(rng) if kind == "map" else random_flow(rng, 4, 2 if kind == "hidden" else 4, kind == "sensors")
+    )
     mixing = ((4, np.eye(5) + 0.1 * rng.standard_normal((5, 5))),)
     size = dynamics.measured if kind == "map" else 4
     estimate = estimate_of(dynamics, weights, np.full(size, 1e-3), np.full(dynamics.measured, 1e-2), mixing)

@@ -2,10 +2,9 @@
 
 import numpy as np
 import pandas as pd
+import phasecast as pc
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-
-import phasecast as pc
 from phasecast.methods import BY_NAME
 
 every_method = pytest.mark.parametrize("method", BY_NAME)
@@ -106,7 +105,9 @@ def test_no_record_gives_a_crash_or_a_nan(method, seed, lorenz):
         assert "too short" in str(error) or "constant" in str(error)  # noqa: PT017
     else:
         assert is_sound(forecast, np.concatenate(recording.runs))
-        assert np.isfinite(model.filter(recording).reshape(recording.samples, -1)[np.isfinite(np.concatenate(recording.runs))]).all()
+        assert np.isfinite(
+            model.filter(recording).reshape(recording.samples, -1)[np.isfinite(np.concatenate(recording.runs))]
+        ).all()
 
 
 def test_integers_lists_and_odd_arrays_give_the_same(record):
@@ -114,7 +115,13 @@ def test_integers_lists_and_odd_arrays_give_the_same(record):
     frozen = np.repeat(whole, 2)
     frozen.flags.writeable = False
     expected = pc.forecast(whole, 5, method="linear").values
-    for data in (whole.astype(np.int8), whole.astype(np.float32), whole.tolist(), frozen[::2], pd.Series(whole, dtype="Int64")):
+    for data in (
+        whole.astype(np.int8),
+        whole.astype(np.float32),
+        whole.tolist(),
+        frozen[::2],
+        pd.Series(whole, dtype="Int64"),
+    ):
         assert_array_equal(pc.forecast(data, 5, method="linear").values, expected)
     assert_array_equal(whole, frozen[::2])
 
@@ -122,7 +129,9 @@ def test_integers_lists_and_odd_arrays_give_the_same(record):
 def test_the_report_says_which_gaps_were_bridged(record):
     data = record.copy()
     data[100], data[200:260] = np.nan, np.nan
-    assert "1 short gap (up to 5 samples) bridged. 1 long gap splits" in pc.fit(data, method="linear").describe()["data"]
+    assert (
+        "1 short gap (up to 5 samples) bridged. 1 long gap splits" in pc.fit(data, method="linear").describe()["data"]
+    )
 
 
 def test_rounded_stamps_are_regular_and_missing_rows_are_gaps():

@@ -3,12 +3,11 @@
 import re
 
 import numpy as np
+import phasecast as pc
 import pytest
 from numpy.testing import assert_allclose
 from scipy.integrate import solve_ivp
 from scipy.signal import lfilter
-
-import phasecast as pc
 
 
 def lasts(model, record, truth, origins, steps):
@@ -40,15 +39,23 @@ def lorenz_96(_):
     def velocity(_, x):
         return (np.roll(x, -1) - np.roll(x, 2)) * np.roll(x, 1) - x + 8
 
-    return solve_ivp(velocity, (0, 170), np.sin(np.arange(10)), t_eval=20 + 0.05 * np.arange(3000), rtol=1e-8, atol=1e-8).y.T
+    return solve_ivp(
+        velocity, (0, 170), np.sin(np.arange(10)), t_eval=20 + 0.05 * np.arange(3000), rtol=1e-8, atol=1e-8
+    ).y.T
 
 
 @pytest.mark.parametrize("noise", [0, 0.01])
-@pytest.mark.parametrize("system", [lambda henon: henon[:3000], logistic, mackey_glass, lorenz_96], ids=["henon", "logistic", "mackey-glass", "lorenz-96"])
+@pytest.mark.parametrize(
+    "system",
+    [lambda henon: henon[:3000], logistic, mackey_glass, lorenz_96],
+    ids=["henon", "logistic", "mackey-glass", "lorenz-96"],
+)
 def test_far_better_than_linear(system, noise, henon, rng):
     truth = system(henon)
     record = noisy(truth, noise, rng)
-    ours, linear = (lasts(pc.fit(record[:2000], method=m), record, truth, range(2000, 2700, 50), 300) for m in ("auto", "linear"))
+    ours, linear = (
+        lasts(pc.fit(record[:2000], method=m), record, truth, range(2000, 2700, 50), 300) for m in ("auto", "linear")
+    )
     assert ours >= max(4 * linear, 5)
 
 
@@ -109,21 +116,29 @@ def test_any_sampling_rate_and_noise_level(dt, noise, time, lorenz, rng):
 def test_nonlinear_sensors_are_seen_through(lorenz, rng):
     truth = np.tanh((lorenz.simulate(5000, dt=0.015) - [0, 0, 24]) / 15)
     record, origins = noisy(truth, 0.03, rng), range(2100, 4400, 150)
-    bent, plain = (lasts(pc.fit(record[:2000], method=pc.Flow(sensors=s, centres=0)), record, truth, origins, 600) for s in (True, False))
+    bent, plain = (
+        lasts(pc.fit(record[:2000], method=pc.Flow(sensors=s, centres=0)), record, truth, origins, 600)
+        for s in (True, False)
+    )
     assert bent > 1.5 * plain
 
 
 def test_linear_is_least_squares(rng):
     x = lfilter([1], [1, -1.5, 0.8], rng.standard_normal(2000))
     weights = np.linalg.lstsq(np.column_stack([x[1:-1], x[:-2], np.ones(1998)]), x[2:])[0]
-    assert pc.forecast(x, 1, method=pc.Linear(order=2)).values[0] == pytest.approx(weights @ [x[-1], x[-2], 1], rel=1e-4)
+    assert pc.forecast(x, 1, method=pc.Linear(order=2)).values[0] == pytest.approx(
+        weights @ [x[-1], x[-2], 1], rel=1e-4
+    )
 
 
 @pytest.mark.parametrize("poles", [[1], [1, -0.95], [1, -1.5, 0.8], [1, -1.95, 0.96]])
 def test_auto_is_no_worse_than_linear_on_a_linear_process(poles, rng):
     x = lfilter([1], poles, rng.standard_normal(2500))
     models = [pc.fit(x[:800], method=method) for method in ("auto", "linear")]
-    auto, linear = (np.std([m.forecast(20, history=x[:end]).values - x[end : end + 20] for end in range(800, 2400, 20)]) for m in models)
+    auto, linear = (
+        np.std([m.forecast(20, history=x[:end]).values - x[end : end + 20] for end in range(800, 2400, 20)])
+        for m in models
+    )
     assert auto < 1.1 * linear
 
 

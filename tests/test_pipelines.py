@@ -7,13 +7,12 @@ import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
+import phasecast as pc
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
-from threadpoolctl import threadpool_info, threadpool_limits
-
-import phasecast as pc
 from phasecast import _core, execution
+from threadpoolctl import threadpool_info, threadpool_limits
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +27,9 @@ def in_new_python(program):
 
 
 def threads_in_use(_):
-    return _core.thread_count(execution.native()), {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+    return _core.thread_count(execution.native()), {
+        pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"
+    }
 
 
 def assert_matches_serial(executor, records):
@@ -49,7 +50,11 @@ def test_a_process_pool(records):
 
 def test_dask_also_when_a_worker_stops(records):
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(**options, scheduler_kwargs={"dashboard": False}) as cluster, Client(cluster) as client, ThreadPoolExecutor(1) as caller:
+    with (
+        LocalCluster(**options, scheduler_kwargs={"dashboard": False}) as cluster,
+        Client(cluster) as client,
+        ThreadPoolExecutor(1) as caller,
+    ):
         assert_matches_serial(client.get_executor(pure=False), records)
         models = caller.submit(pc.fit_many, dict(enumerate(records)), executor=client.get_executor())
         while not (busy := [address for address, tasks in client.processing().items() if tasks]):

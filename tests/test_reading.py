@@ -2,10 +2,9 @@
 
 import numpy as np
 import pandas as pd
+import phasecast as pc
 import pytest
 from numpy.testing import assert_allclose
-
-import phasecast as pc
 
 T = 0.5 * np.arange(40)
 VALUES = np.round(np.random.default_rng(0).standard_normal((40, 2)) * [1, 2000], 2)
@@ -18,7 +17,13 @@ HEADER, *ROWS = CLEAN.splitlines()
 def read(tmp_path):
     def write_and_read(content, **options):
         path = tmp_path / "data.csv"
-        path.write_bytes(content if isinstance(content, bytes) else "\n".join(content).encode() if isinstance(content, list) else content.encode())
+        path.write_bytes(
+            content
+            if isinstance(content, bytes)
+            else "\n".join(content).encode()
+            if isinstance(content, list)
+            else content.encode()
+        )
         return pc.read(path, **options)
 
     return write_and_read
@@ -67,11 +72,15 @@ def test_no_header_npy_and_xlsx(read, tmp_path):
 
 def test_gaps(read):
     cells = ["", "NA", "NaN", "#N/A", "n/d", "-999"]
-    found = read([HEADER, *(f"{t},{cell},1" for t, cell in zip(T, cells, strict=False)), *ROWS[6:]], missing=["n/d", -999])
+    found = read(
+        [HEADER, *(f"{t},{cell},1" for t, cell in zip(T, cells, strict=False)), *ROWS[6:]], missing=["n/d", -999]
+    )
     assert np.isnan(found.runs[0][:, 0]).tolist() == [True] * 6 + [False] * 34
 
 
-@pytest.mark.parametrize("layout", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y%m%d", "%Y-%m-%dT%H:%M:%S", "%d-%b-%Y"])
+@pytest.mark.parametrize(
+    "layout", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y%m%d", "%Y-%m-%dT%H:%M:%S", "%d-%b-%Y"]
+)
 def test_dates(layout, read):
     dates = pd.date_range("2020-01-01", periods=40)
     found = read(FRAME.assign(time=dates.strftime(layout)).to_csv(index=False))
@@ -104,8 +113,18 @@ FIRSTS = pd.date_range("2020-01-01", periods=12, freq="MS").strftime("%d/%m/%Y")
         (["time,a", *ROWS], "header names 2 columns", {"columns": [2, 3]}, (40, 2)),
         ([f"{k % 7},{k * 37 % 100}" for k in range(40)], "decimal comma", {"decimal": ","}, (40, 1)),
         ([f"{k % 7},{k * 37 % 100}" for k in range(40)], "--separator", {"separator": ","}, (40, 2)),
-        (["t;a", *(f"{k};{k % 7 + 1},{100 + k}" for k in range(40))], "decimals or thousands", {"decimal": ","}, (40, 1)),
-        (["date,a", *(f"{date},{k % 5}" for k, date in enumerate(FIRSTS))], "day or the month", {"date_format": "%d/%m/%Y"}, (12, 1)),
+        (
+            ["t;a", *(f"{k};{k % 7 + 1},{100 + k}" for k in range(40))],
+            "decimals or thousands",
+            {"decimal": ","},
+            (40, 1),
+        ),
+        (
+            ["date,a", *(f"{date},{k % 5}" for k, date in enumerate(FIRSTS))],
+            "day or the month",
+            {"date_format": "%d/%m/%Y"},
+            (12, 1),
+        ),
         ([f"{k**1.5:.2f} {k % 7}" for k in range(40)], "could be the time", {"time": "none"}, (40, 2)),
         (YEARS, "year-rows", {"time": "year-rows"}, (72, 1)),
     ],

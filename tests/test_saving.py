@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import phasecast as pc
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-
-import phasecast as pc
 from phasecast.forecasting import saving
 from phasecast.methods import BY_NAME
 
@@ -17,7 +16,9 @@ KEPT = Path(__file__).with_name("models")
 
 @pytest.fixture(scope="module")
 def frame(lorenz):
-    return pd.DataFrame(lorenz.simulate(400, dt=0.03, noise=0.2)[:, :2], pd.date_range("1990", periods=400, freq="MS"), ["a", "b"])
+    return pd.DataFrame(
+        lorenz.simulate(400, dt=0.03, noise=0.2)[:, :2], pd.date_range("1990", periods=400, freq="MS"), ["a", "b"]
+    )
 
 
 @pytest.fixture
@@ -63,7 +64,10 @@ def test_a_damaged_file_is_refused_or_unharmed(saved, rng):
         assert_array_equal(values, expected)
 
 
-@pytest.mark.parametrize(("old", "new", "message"), [('"version": 1', '"version": 99', "newer phasecast"), ('"seed": 0', '"seed": 1', "checksum")])
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [('"version": 1', '"version": 99', "newer phasecast"), ('"seed": 0', '"seed": 1', "checksum")],
+)
 def test_an_edited_or_newer_file_is_refused(old, new, message, saved, tmp_path):
     with zipfile.ZipFile(saved) as source, zipfile.ZipFile(tmp_path / "edited", "w") as target:
         target.comment = source.comment

@@ -1,9 +1,8 @@
 import numpy as np
 import pandas as pd
+import phasecast as pc
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-
-import phasecast as pc
 from phasecast.forecasting.model import KEPT_ROWS
 from phasecast.methods import BY_NAME
 
@@ -35,7 +34,9 @@ def test_what_is_kept_is_bounded(record):
 
 def test_refitting_improves_the_field(record, lorenz):
     model, states = pc.fit(record[:400], dt=0.02), record[::50]
-    before, after = (np.linalg.norm(m.field(states) - lorenz(states)) for m in (model, model.update(record[400:], refit=True)))
+    before, after = (
+        np.linalg.norm(m.field(states) - lorenz(states)) for m in (model, model.update(record[400:], refit=True))
+    )
     assert after < 0.5 * before
 
 

@@ -152,7 +152,18 @@ class MapOutput:
     def __init__(self, projection: FloatArray, gaussians: Gaussians) -> None: ...
 
 class FilterTask:
-    def __init__(self, weights: FloatArray, measurements: FloatArray, times: FloatArray, start: FloatArray, start_variance: FloatArray, model_error: FloatArray, noise: FloatArray, settling: int, smooth: bool) -> None: ...
+    def __init__(
+        self,
+        weights: FloatArray,
+        measurements: FloatArray,
+        times: FloatArray,
+        start: FloatArray,
+        start_variance: FloatArray,
+        model_error: FloatArray,
+        noise: FloatArray,
+        settling: int,
+        smooth: bool,
+    ) -> None: ...
 
 class Sensitivity:
     def __init__(self, free: Sequence[int], mixing: Sequence[tuple[int, FloatArray]], pool: int) -> None: ...
@@ -182,15 +193,28 @@ class FilterResult:
     def descent(self) -> FloatArray: ...
 
 class FlowModel:
-    def __init__(self, powers: NDArray[np.int32], gaussians: Gaussians, substeps: int, low: FloatArray, high: FloatArray, measured: int, bent_sensors: bool) -> None: ...
+    def __init__(
+        self,
+        powers: NDArray[np.int32],
+        gaussians: Gaussians,
+        substeps: int,
+        low: FloatArray,
+        high: FloatArray,
+        measured: int,
+        bent_sensors: bool,
+    ) -> None: ...
     def field(self, weights: FloatArray) -> Field: ...
     def filter(self, task: FilterTask, sensitivity: Sensitivity | None, execution: Execution) -> FilterResult: ...
-    def roll_out(self, weights: FloatArray, starts: FloatArray, steps: int, kicks: FloatArray, execution: Execution) -> FloatArray: ...
+    def roll_out(
+        self, weights: FloatArray, starts: FloatArray, steps: int, kicks: FloatArray, execution: Execution
+    ) -> FloatArray: ...
 
 class MapModel:
     def __init__(self, outputs: Sequence[MapOutput], low: FloatArray, high: FloatArray) -> None: ...
     def filter(self, task: FilterTask, sensitivity: Sensitivity | None, execution: Execution) -> FilterResult: ...
-    def roll_out(self, weights: FloatArray, starts: FloatArray, steps: int, kicks: FloatArray, execution: Execution) -> FloatArray: ...
+    def roll_out(
+        self, weights: FloatArray, starts: FloatArray, steps: int, kicks: FloatArray, execution: Execution
+    ) -> FloatArray: ...
 
 class Posterior:
     @property
@@ -202,4 +226,6 @@ class Posterior:
     @property
     def root(self) -> FloatArray: ...
 
-def posterior(curvature: FloatArray, precision: FloatArray, descent: FloatArray, execution: Execution) -> Posterior | None: ...
+def posterior(
+    curvature: FloatArray, precision: FloatArray, descent: FloatArray, execution: Execution
+) -> Posterior | None: ...

@@ -118,7 +118,13 @@ def in_turn(function: Callable[[Item], Result], items: Sequence[Item]) -> list[R
     return results
 
 
-def distribute(function: Callable[[Item], Result], items: Sequence[Item], executor: "Executor | None", *, if_lost: Callable[[Exception], Result] | None = None) -> list[Result]:
+def distribute(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    executor: "Executor | None",
+    *,
+    if_lost: Callable[[Exception], Result] | None = None,
+) -> list[Result]:
     """Apply a picklable function on an executor's workers, one thread each, or else on the call's own threads.
 
     `if_lost` gives the result for an item that the executor failed to deliver.

@@ -1,5 +1,6 @@
 // Point location by walking. In a Delaunay triangulation, a walk that only crosses faces which truly hide
 // the query cannot cycle; so a face is crossed only when rounding cannot explain its sign.
+#include <Eigen/LU>
 #include <array>
 #include <bit>
 #include <boost/multiprecision/cpp_bin_float.hpp>
@@ -94,7 +95,7 @@ private:
         int alike = 0;
         for (int lane = 1; lane < lanes; ++lane)
             alike += simplex_of_[trajectories[lane]] == simplex_of_[trajectories[lane - 1]];
-        return 4 * alike >= lanes;
+        return alike > 0;
     }
 
     void evaluate_one(const StateBatch& batch, Index i) {
@@ -201,20 +202,33 @@ private:
     }
 
     EIGEN_DONT_INLINE void measure(std::int32_t simplex, Frame& frame) const {
-        auto rows = edges<double, 2 * D>(simplex);
-        double size = 0;
-        for (int k = 0; k < D; ++k) {
-            rows[k][D + k] = 1;
-            for (int j = 0; j < D; ++j) size += std::abs(rows[k][j]);
-        }
-        eliminate<double, D, 2 * D>(rows);
-        for (int k = 0; k < D; ++k) frame.gradients.row(k) = Point::Map(&rows[k][D]);
-        frame.gradients.row(D) = -frame.gradients.template topRows<D>().colwise().sum();
+        constexpr double epsilon = 4 * std::numeric_limits<double>::epsilon();
         frame.origin = Point::Map(vertex(simplex, D));
-        frame.rounding = 4 * std::numeric_limits<double>::epsilon() * size *
-                         frame.gradients.template topRows<D>().cwiseAbs().sum();
+        Fixed<D, D> sides, inverse;
+        for (int corner = 0; corner < D; ++corner)
+            sides.col(corner) = Point::Map(vertex(simplex, corner)) - frame.origin;
+        frame.rounding = 1;
+        if constexpr (D <= 3) {
+            // Cofactors are several times quicker than elimination, and good enough unless the simplex is
+            // thin.
+            inverse = sides.inverse();
+            frame.rounding =
+                D * epsilon * sides.cwiseAbs().colwise().sum().prod() / std::abs(sides.determinant());
+            frame.rounding =
+                std::max(frame.rounding, epsilon * sides.cwiseAbs().sum() * inverse.cwiseAbs().sum());
+        }
+        if (!(frame.rounding < accuracy)) {
+            auto rows = edges<double, 2 * D>(simplex);
+            for (int k = 0; k < D; ++k) rows[k][D + k] = 1;
+            eliminate<double, D, 2 * D>(rows);
+            for (int k = 0; k < D; ++k) inverse.row(k) = Point::Map(&rows[k][D]);
+            frame.rounding = epsilon * sides.cwiseAbs().sum() * inverse.cwiseAbs().sum();
+        }
+        frame.gradients.template topRows<D>() = inverse;
+        frame.gradients.row(D) = -inverse.colwise().sum();
         for (int corner = 0; corner <= D; ++corner)
-            frame.velocities.col(corner) = mesh_.velocities.row(corners(simplex)[corner]);
+            frame.velocities.col(corner) =
+                Point::Map(mesh_.velocities.data() + Index{corners(simplex)[corner]} * D);
     }
 
     Weights precise_weights(const Point& query, std::int32_t simplex) const {
@@ -228,16 +242,19 @@ private:
         return weights;
     }
 
+    // Without a branch, as which one it is cannot be predicted.
     static int least_of(const Weights& weights) {
-        int least = 0;
-        for (int k = 1; k <= D; ++k) least = weights[k] < weights[least] ? k : least;
-        return least;
+        const double least = weights.minCoeff();
+        unsigned places = 1u << D;
+        for (int k = 0; k < D; ++k) places |= unsigned{weights[k] == least} << k;
+        return std::countr_zero(places);
     }
 
-    EIGEN_DONT_INLINE Weights locate(const Point& query, std::int32_t& simplex) {
+    Weights locate(const Point& query, std::int32_t& simplex) {
         for (Index steps = 0; steps <= mesh_.simplices.vertices.rows(); ++steps) {
             const Frame& frame = frame_of(simplex);
             Weights weights = frame.weights_of(query);
+            if (weights.minCoeff() > 0 && frame.rounding < accuracy) return weights;
             int exit = least_of(weights);
             // The weights add up to one, so the most negative bounds the size of all.
             if (!(weights[exit] < -frame.rounding * (1 + D * std::abs(weights[exit])))) {

@@ -33,11 +33,14 @@ constexpr Weights dense_weights{-12715105075.0 / 11282082432,  0,
 constexpr double farthest = 1e30;
 constexpr double smallest_step = 1e-14;
 
-// The weighted sum of the first `Count` slopes, as an expression that is evaluated in one loop.
-template <int Count, class Slopes>
-auto combine(const Weights& weights, const Slopes& slopes, Index k, Index lanes) {
-    return [&]<int... Stage>(std::integer_sequence<int, Stage...>) {
-        return ((weights[Stage] * slopes[Stage].col(k).head(lanes)) + ...);
+// Calls use(i, sum) with the weighted sum of the first `Count` slopes for each of `count` values from
+// `first`.
+template <int Count, class Slopes, class Use>
+void combine(const Weights& weights, const Slopes& slopes, Index first, Index count, Use use) {
+    [&]<int... Stage>(std::integer_sequence<int, Stage...>) {
+        const std::array values{slopes[Stage].data()...};
+#pragma omp simd
+        for (Index i = first; i < first + count; ++i) use(i, ((weights[Stage] * values[Stage][i]) + ...));
     }(std::make_integer_sequence<int, Count>());
 }
 
@@ -64,10 +67,18 @@ void Stepper::begin(const MatrixView& starts, const VectorView& times) {
 
 template <int Stage>
 void Stepper::evaluate_stage() {
-    for (Index k = 0; k < state_.cols(); ++k) {
-        trial_.col(k).head(running_) =
-            state_.col(k).head(running_) +
-            step_.head(running_) * combine<Stage>(tableau[Stage], slopes_, k, running_);
+    const double* state = state_.data();
+    double* trial = trial_.data();
+    if (state_.rows() == 1) {
+        // One trajectory has its coordinates side by side.
+        combine<Stage>(tableau[Stage], slopes_, 0, state_.cols(),
+                       [=, h = step_[0]](Index i, double slope) { trial[i] = state[i] + h * slope; });
+    } else {
+        for (Index first = 0; first < state_.size(); first += state_.rows()) {
+            combine<Stage>(
+                tableau[Stage], slopes_, first, running_,
+                [=, h = step_.data()](Index i, double slope) { trial[i] = state[i] + h[i - first] * slope; });
+        }
     }
     cursor_->evaluate({trial_.data(), slopes_[Stage].data(), running_, state_.rows(), trajectory_.data()});
     if constexpr (Stage < 6) evaluate_stage<Stage + 1>();
@@ -75,12 +86,17 @@ void Stepper::evaluate_stage() {
 
 void Stepper::estimate_errors() {
     squared_error_.setZero(state_.rows());
+    const double *state = state_.data(), *h = step_.data(), relative = relative_,
+                 share = 1 / static_cast<double>(state_.cols());
+    double* sums = squared_error_.data();
     for (Index k = 0; k < state_.cols(); ++k) {
-        const auto allowed =
-            absolute_[k] + relative_ * (state_.col(k).head(running_) - field_.centre()[k]).abs();
-        squared_error_.head(running_) += (combine<7>(error_weights, slopes_, k, running_) / allowed).square();
+        const Index first = k * state_.rows();
+        const double absolute = absolute_[k], centre = field_.centre()[k];
+        combine<7>(error_weights, slopes_, first, running_, [=](Index i, double slope) {
+            const double error = h[i - first] * slope / (absolute + relative * std::abs(state[i] - centre));
+            sums[i - first] += share * error * error;
+        });
     }
-    squared_error_.head(running_) *= step_.head(running_).square() / static_cast<double>(state_.cols());
 }
 
 // Writes the outputs that an accepted step has passed.

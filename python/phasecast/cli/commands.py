@@ -28,7 +28,11 @@ def demo(plot: Annotated[Path, Option(help="Where to write the picture.")] = Pat
     model = pc.fit(pc.Recording.from_runs([measured], dt=lorenz.dt, names=lorenz.names))
     result = model.forecast(steps)
     valid = pc.metrics.valid_time(result.values, truth, dt=lorenz.dt) / lorenz.lyapunov_time
-    report = model.describe() | result.describe() | {"outcome": f"the forecast stayed with the truth for {valid:.1f} Lyapunov times"}
+    report = (
+        model.describe()
+        | result.describe()
+        | {"outcome": f"the forecast stayed with the truth for {valid:.1f} Lyapunov times"}
+    )
     outputs.deliver(Result(report, result.to_frame, lambda: result.plot(truth=truth)))
 
 

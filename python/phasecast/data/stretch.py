@@ -76,7 +76,9 @@ class Stretch:
         reach = int(later.positions[-1] - now + 1e-6)
         # A blank last row puts the regular grid in step with the origin.
         end = now + reach + 1
-        padded = Stretch(np.vstack([later.values, np.full_like(later.values[:1], np.nan)]), np.append(later.positions, end))
+        padded = Stretch(
+            np.vstack([later.values, np.full_like(later.values[:1], np.nan)]), np.append(later.positions, end)
+        )
         values = np.full((steps, self.values.shape[1]), np.nan)
         values[:reach] = padded.on_grid()[1:-1][:steps]
         return values

@@ -85,8 +85,9 @@ def _text_table(label: str, lines: list[str], separator: str | None, decimal: st
     content = [number for number, line in enumerate(lines) if has_content(line) and not is_comment(line)]
     if not content:
         raise InputError(f"{label} holds no data.")
+    # Titles and footers stay out of a sample from the middle.
     middle = max(len(content) // 2 - _SAMPLE // 2, len(content) // 3)
-    sample = [lines[number] for number in content[middle : middle + min(_SAMPLE, len(content) // 2 + 1)]]
+    sample = [lines[number] for number in content[middle : middle + min(_SAMPLE, len(content) // 3 + 1)]]
     separator = separator or _find_separator(label, sample, decimal)
 
     def cells(number: int) -> list[str]:

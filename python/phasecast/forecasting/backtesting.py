@@ -65,7 +65,11 @@ class Backtest:
         scores |= {f"{name} error": error for name, error in self.baselines.items()}
         scores |= {f"{name} CRPS": crps for name, crps in self.baseline_crps.items()}
         table = np.stack(list(scores.values()), axis=-1).reshape(len(self.error), -1)
-        return pd.DataFrame(table, pd.Index(self.leads, name="lead"), [f"{name} {score}" for name in self.recording.names for score in scores])
+        return pd.DataFrame(
+            table,
+            pd.Index(self.leads, name="lead"),
+            [f"{name} {score}" for name in self.recording.names for score in scores],
+        )
 
     def plot(self) -> Any:
         from phasecast.plotting.backtest import plot_backtest
@@ -77,7 +81,9 @@ class Backtest:
         errors = {"phasecast": self.error} | self.baselines
         rows = {"steps ahead": [f"{lead + 1}" for lead in shown]}
         rows |= {name: [f"{value:.3f}" for value in self.relative(error)[shown]] for name, error in errors.items()}
-        rows[f"{self.level:.0%} band held"] = [f"{share:.0%}" for share in self.coverage.reshape(len(self.error), -1).mean(axis=1)[shown]]
+        rows[f"{self.level:.0%} band held"] = [
+            f"{share:.0%}" for share in self.coverage.reshape(len(self.error), -1).mean(axis=1)[shown]
+        ]
         return {
             "data": self.recording.summary(),
             "backtest": f"{len(self.origins)} origins; root mean squared errors in standard deviations",
@@ -127,8 +133,15 @@ def backtest(
         chosen = spread_origins(runs, int(origins), shortest=shortest, room=steps, within=(start, 1.0))
         if not chosen:
             raise InputError(f"The record is too short: a backtest needs more than {MIN_SAMPLES} samples.")
-        steps = min(steps, max(int(runs[run].positions[-1] - runs[run].positions[rows - 1] + 1e-6) for run, rows in chosen))
-        checks.within_limit("origins × steps × variables", len(chosen) * steps * len(recording.names), checks.MAX_VALUES // 20, "Use fewer.")
+        steps = min(
+            steps, max(int(runs[run].positions[-1] - runs[run].positions[rows - 1] + 1e-6) for run, rows in chosen)
+        )
+        checks.within_limit(
+            "origins × steps × variables",
+            len(chosen) * steps * len(recording.names),
+            checks.MAX_VALUES // 20,
+            "Use fewer.",
+        )
         job = functools.partial(_score, recording, steps, checks.share("level", level), model, as_method(method), seed)
         groups = np.array_split(np.arange(len(chosen)), min(checks.whole("fits", fits), len(chosen)))
         parts = execution.distribute(job, [[chosen[k] for k in group] for group in groups], executor)
@@ -141,7 +154,13 @@ def _stretches(recording: Recording) -> list[Stretch]:
 
 
 def _score(
-    recording: Recording, steps: int, level: float, equations: AnyField | None, method: Method, seed: int, origins: list[Origin]
+    recording: Recording,
+    steps: int,
+    level: float,
+    equations: AnyField | None,
+    method: Method,
+    seed: int,
+    origins: list[Origin],
 ) -> dict[str, FloatArray]:
     """Arrays of (origins, steps, variables), from one fit on what lies before the first origin."""
     runs, (run, rows) = _stretches(recording), origins[0]
@@ -187,23 +206,36 @@ def _follow(equations: AnyField, start: FloatArray, seen: FloatArray, times: Flo
 
 def _crps(members: FloatArray, future: FloatArray) -> FloatArray:
     ranks = (2 * np.arange(len(members)) - len(members) + 1) / (len(members) * (len(members) - 1))
-    return np.abs(members - future).mean(axis=0) - np.einsum("m,m...->...", ranks, np.sort(members - members[:1], axis=0))
+    return np.abs(members - future).mean(axis=0) - np.einsum(
+        "m,m...->...", ranks, np.sort(members - members[:1], axis=0)
+    )
 
 
-def _summarise(recording: Recording, training: Training, origins: list[Origin], found: dict[str, FloatArray], level: float) -> Backtest:
+def _summarise(
+    recording: Recording, training: Training, origins: list[Origin], found: dict[str, FloatArray], level: float
+) -> Backtest:
     observed, counts = found["observed"], np.isfinite(found["observed"]).sum(axis=0)
 
     def by_lead(values: FloatArray) -> FloatArray:
         # A lead at which nothing was observed takes its neighbours' score.
         means, leads = np.nansum(values, axis=0) / np.maximum(counts, 1), np.arange(len(counts))
-        return np.column_stack([np.interp(leads, leads[n > 0], mean[n > 0]) if n.any() else mean for mean, n in zip(means.T, counts.T, strict=True)])
+        return np.column_stack(
+            [
+                np.interp(leads, leads[n > 0], mean[n > 0]) if n.any() else mean
+                for mean, n in zip(means.T, counts.T, strict=True)
+            ]
+        )
 
     names = [name for name in ("mean", "persistence", "linear", "model") if name in found]
     squared = {name: by_lead((found[name] - observed) ** 2) for name in ("ours", *names)}
-    crps = {name: recording.shaped(by_lead(found.get(f"{name} crps", np.abs(found[name] - observed)))) for name in squared}
+    crps = {
+        name: recording.shaped(by_lead(found.get(f"{name} crps", np.abs(found[name] - observed)))) for name in squared
+    }
     errors = {name: recording.shaped(np.sqrt(values)) for name, values in squared.items()}
     scaling = training.scaling
-    relative = np.array([(squared[name] / scaling.scale**2)[:, scaling.columns].mean(axis=1) for name in ("ours", "mean", "linear")])
+    relative = np.array(
+        [(squared[name] / scaling.scale**2)[:, scaling.columns].mean(axis=1) for name in ("ours", "mean", "linear")]
+    )
     return Backtest(
         recording,
         recording.stamps(np.array([recording.times[run][rows - 1] for run, rows in origins])),

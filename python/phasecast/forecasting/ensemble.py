@@ -12,8 +12,8 @@ from phasecast.validation.protocol import Predictor
 
 # A path this far beyond the data's range, as a share of that range, has left what the model knows.
 _RUNAWAY = 0.75
-# An ensemble with this share of the record's variance has no skill left.
-_SATURATED = 0.9
+# An ensemble with this share of the record's variance has no skill left, once its mean is the record's too.
+_SATURATED = 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,8 @@ class Calibration:
     spread: float
     #: The chance in each step that a member's dynamics fail it, after which it follows the record's long-run behaviour.
     hazard: float
+    #: What remains to be done at each of the first leads, as a factor on the members' distance from their median.
+    stretch: FloatArray
     #: Mean squared errors on the held-back data, by lead: the model's, the mean's and an autoregression's.
     errors: FloatArray
 
@@ -32,23 +34,25 @@ def draw_members(
     """Possible future measurements, as (count, steps, variables)."""
     rng = np.random.default_rng(seed)
     paths = predictor.members(past, steps, count, calibration.spread, rng)
-    return finish(paths, predictor.noise, long_run_paths(training, count, steps, rng), training, calibration.hazard, rng)
-
-
-def finish(
-    paths: FloatArray, noise: FloatArray, long_run: FloatArray, training: Training, hazard: float, rng: np.random.Generator
-) -> FloatArray:
-    """Add the measurement noise, and hand failed and exhausted members over to the record's own behaviour."""
-    count, steps, _ = paths.shape
+    long_run = long_run_paths(training, count, steps, rng)
     # Evenly spaced quantiles in a new order at each step keep the band's edges from trembling.
     levels = np.array([NormalDist().inv_cdf((rank + 0.5) / count) for rank in range(count)])
-    measured = paths + noise * rng.permuted(np.broadcast_to(levels[:, None, None], paths.shape), axis=0)
+    measured = paths + predictor.noise * rng.permuted(np.broadcast_to(levels[:, None, None], paths.shape), axis=0)
     members = np.where(has_run_away(paths, training)[..., None], long_run, measured)
     window = max(round(training.cycle), 1)
-    exhausted = np.maximum.accumulate(moving_mean(members.var(axis=0).min(axis=1), window) > _SATURATED)
-    risk = np.cumsum(np.full(steps, hazard) + exhausted / window)
+    variance, signal = (
+        moving_mean(values, window)
+        for values in (members.var(axis=0).min(axis=1), (members.mean(axis=0) ** 2).mean(axis=1))
+    )
+    exhausted = np.maximum.accumulate(variance > _SATURATED + 5 * signal.clip(max=0.1))
+    risk = np.cumsum(np.full(steps, calibration.hazard) + exhausted / window)
     endurance = -np.log((rng.permutation(count) + 0.5) / count)
-    return np.where((risk > endurance[:, None])[..., None], long_run, members)
+    members = np.where((risk > endurance[:, None])[..., None], long_run, members)
+    first = members[:, : len(calibration.stretch)]
+    # The long-run spread needs no correction, so the factor fades as the ensemble nears it.
+    fading = np.clip(1 - first.var(axis=0) / 0.6, 0, 1)
+    first += (calibration.stretch[:steps, None] - 1) * fading * (first - np.median(first, axis=0))
+    return members
 
 
 def has_run_away(paths: FloatArray, training: Training) -> BoolArray:

@@ -77,7 +77,9 @@ def fit_many(
     named = dict(series.items()) if hasattr(series, "items") else None
     attempt = functools.partial(_fit_or_error, dt=dt, method=as_method(method), seed=seed)
     with execution.running(threads, progress), execution.task("Fitting"):
-        models = execution.distribute(attempt, list(series if named is None else named.values()), executor, if_lost=lambda error: error)
+        models = execution.distribute(
+            attempt, list(series if named is None else named.values()), executor, if_lost=lambda error: error
+        )
     return models if named is None else dict(zip(named, models, strict=True))
 
 

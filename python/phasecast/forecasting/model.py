@@ -65,7 +65,14 @@ class Model:
         return Forecast(origin, values, self.training, _Deferred(self, past, steps, members))
 
     def density(
-        self, steps: int, *, start: Start | None = None, run: int = -1, history: Data = None, progress: bool = False, **options: Any
+        self,
+        steps: int,
+        *,
+        start: Start | None = None,
+        run: int = -1,
+        history: Data = None,
+        progress: bool = False,
+        **options: Any,
     ) -> Density:
         """Evolve a density through the model's vector field (McGowan et al., Algorithm 4).
 
@@ -79,7 +86,9 @@ class Model:
             start, age = (space.state, space.age) if start is None else (start, 0.0)
             found = evolve(space.field, start, steps, origin.dt, age, space.extent, self.training.cycle, settings)
         labels: dict[str, Any] = {"variables": space.variables, "time_name": origin.time_name, "notes": notes}
-        return dataclasses.replace(found, t=origin.stamps(origin.times_ahead(steps)), one_dimensional=origin.one_dimensional, **labels)
+        return dataclasses.replace(
+            found, t=origin.stamps(origin.times_ahead(steps)), one_dimensional=origin.one_dimensional, **labels
+        )
 
     @property
     def field(self) -> Field:
@@ -155,7 +164,9 @@ class Model:
         if history is not None:
             origin = conform(history, self.recording).part(run)
         else:
-            origin = self.latest if self.latest and run in (-1, len(self.recording.runs) - 1) else self.recording.part(run)
+            origin = (
+                self.latest if self.latest and run in (-1, len(self.recording.runs) - 1) else self.recording.part(run)
+            )
         predictor = predictor or self.predictor
         return origin, self.training.recent_past(origin, predictor.shortest_past, predictor.memory)
 
@@ -181,9 +192,13 @@ class _Deferred:
     def members(self) -> FloatArray:
         model = self.model
         size = self.count * self.steps * max(len(model.recording.names), 4)
-        checks.within_limit("members × steps × variables", size, checks.MAX_VALUES // 2, "Ask for fewer members or steps.")
+        checks.within_limit(
+            "members × steps × variables", size, checks.MAX_VALUES // 2, "Ask for fewer members or steps."
+        )
         with model._running():
-            members = draw_members(model.predictor, model.training, model.calibration, self.past, self.steps, self.count, model.seed)
+            members = draw_members(
+                model.predictor, model.training, model.calibration, self.past, self.steps, self.count, model.seed
+            )
         return model.training.scaling.restore(members)
 
     def verdict(self) -> str:
@@ -193,7 +208,16 @@ class _Deferred:
 
 def _labelled_like(data: Data, recording: Recording, values: FloatArray) -> Any:
     if not hasattr(data, "iloc"):
-        return values[:, 0] if values.shape[1] == 1 and (recording.one_dimensional if isinstance(data, Recording) else np.ndim(data) == 1) else values
+        return (
+            values[:, 0]
+            if values.shape[1] == 1
+            and (recording.one_dimensional if isinstance(data, Recording) else np.ndim(data) == 1)
+            else values
+        )
     import pandas as pd
 
-    return pd.Series(values[:, 0], data.index, name=data.name) if data.ndim == 1 else pd.DataFrame(values, data.index, list(recording.names))
+    return (
+        pd.Series(values[:, 0], data.index, name=data.name)
+        if data.ndim == 1
+        else pd.DataFrame(values, data.index, list(recording.names))
+    )

@@ -64,11 +64,15 @@ def load(path: str | os.PathLike[str]) -> Model:
     """Open a model that `Model.save` wrote. It forecasts the same numbers."""
     try:
         with zipfile.ZipFile(path) as archive:
-            checks.within_limit("The model's size in bytes", sum(e.file_size for e in archive.infolist()), _MOST_BYTES, "")
+            checks.within_limit(
+                "The model's size in bytes", sum(e.file_size for e in archive.infolist()), _MOST_BYTES, ""
+            )
             entries, digest = {name: archive.read(name) for name in archive.namelist()}, archive.comment
         description = json.loads(entries[_DESCRIPTION])
         if description["version"] > VERSION:
-            raise LimitError(f"It has format {description['version']}, from a newer phasecast; this one reads up to {VERSION}. Upgrade it.")
+            raise LimitError(
+                f"It has format {description['version']}, from a newer phasecast; this one reads up to {VERSION}. Upgrade it."
+            )
         if digest != _digest(entries):
             raise ValueError("its checksum does not match")
         model = _decode(description["model"], entries)

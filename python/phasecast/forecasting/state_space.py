@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasecast import _core, checks
-from phasecast.methods.delaunay import Delaunay
-from phasecast.methods.flow import Flow
-from phasecast.transfer.boxes import MAX_DIMENSION
 from phasecast.arraytypes import FloatArray
 from phasecast.data.training import Training
 from phasecast.fields import Field
+from phasecast.methods.delaunay import Delaunay
+from phasecast.methods.flow import Flow
+from phasecast.transfer.boxes import MAX_DIMENSION
 from phasecast.validation.protocol import FlowState, Predictor
 
 
@@ -40,7 +40,9 @@ class StateSpace:
             f"hidden {lag + 1}" if c == hidden else scaling.names[c] + (f"(t − {lag})" if lag else "")
             for c, lag in described
         ]
-        field = Field(_core.RescaledField(flow.field.native, order, offset, unit, training.dt * flow.samples_per_unit), names)
+        field = Field(
+            _core.RescaledField(flow.field.native, order, offset, unit, training.dt * flow.samples_per_unit), names
+        )
         variables = tuple(name for name in names if name in scaling.names)
         extent = offset[:, None] + unit[:, None] * flow.bounds[order]
         return cls(field, field.names, variables, offset + unit * flow.state[order], flow.age, extent)

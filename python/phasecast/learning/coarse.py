@@ -37,7 +37,10 @@ def at_a_sensible_rate(learn: Callable[[Material], Predictor], training: Trainin
 def _block_means(stretch: Stretch, factor: int) -> tuple[Stretch, FloatArray]:
     """Blocks that end on the last row, and the position of the middle of each."""
     count = stretch.span // factor
-    measured, filled = (values[stretch.span - count * factor :].reshape(count, factor, -1) for values in (stretch.on_grid(), stretch.filled()))
+    measured, filled = (
+        values[stretch.span - count * factor :].reshape(count, factor, -1)
+        for values in (stretch.on_grid(), stretch.filled())
+    )
     means = np.where(2 * np.isfinite(measured).sum(axis=1) > factor, filled.mean(axis=1), np.nan)
     blocks = np.arange(count, dtype=float)
     return Stretch(means, blocks), stretch.positions[-1] - (factor - 1) / 2 - factor * blocks[::-1]

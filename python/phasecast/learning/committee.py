@@ -61,7 +61,9 @@ class Committee:
         return np.vstack([mean, np.tile(mean[followed // 2 :].mean(axis=0), (steps - followed, 1))])
 
     def members(self, past: Stretch, steps: int, count: int, spread: float, rng: np.random.Generator) -> FloatArray:
-        counts = np.diff(np.minimum(2 * np.ceil(count / 2 * np.cumsum(self.shares) - 1e-9), count).astype(int), prepend=0)
+        counts = np.diff(
+            np.minimum(2 * np.ceil(count / 2 * np.cumsum(self.shares) - 1e-9), count).astype(int), prepend=0
+        )
         own = zip(self.predictors, counts.tolist(), rng.spawn(len(counts)), strict=True)
         return np.concatenate([predictor.members(past, steps, n, spread, stream) for predictor, n, stream in own if n])
 
@@ -73,11 +75,11 @@ class Committee:
 
     def refit(self, training: Training) -> "Committee":
         refitted = execution.map_in_threads(lambda predictor: predictor.refit(training), self.predictors)
-        return dataclasses.replace(self, predictors=tuple(refitted), baseline=self.baseline and self.baseline.refit(training))
+        return dataclasses.replace(
+            self, predictors=tuple(refitted), baseline=self.baseline and self.baseline.refit(training)
+        )
 
     def describe(self, training: Training) -> dict[str, str]:
         parts = [predictor.describe(training) for predictor in self.predictors]
         lines = [f"{share:.0%} {part['method']}" for share, part in zip(self.shares, parts, strict=True)]
         return parts[0] | {"method": "\n".join(lines) if len(parts) > 1 else parts[0]["method"], "why": self.reason}
-
-

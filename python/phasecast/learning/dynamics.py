@@ -53,7 +53,11 @@ class Gaussians:
 
     def __call__(self, points: FloatArray) -> FloatArray:
         sharpness = self.widths**-2.0
-        squares = points**2 @ sharpness.T - 2 * points @ (sharpness * self.centres).T + (sharpness * self.centres**2).sum(axis=1)
+        squares = (
+            points**2 @ sharpness.T
+            - 2 * points @ (sharpness * self.centres).T
+            + (sharpness * self.centres**2).sum(axis=1)
+        )
         return np.exp(np.maximum(-0.5 * squares, -60))
 
     def whitener(self) -> FloatArray:
@@ -115,7 +119,9 @@ class FlowDynamics:
     def native(self) -> _core.FlowModel:
         # Wide, since a polynomial can be right far outside the data, and bent or hidden coordinates move as they are fitted.
         low, high = self.extent.T + 3 * np.ptp(self.extent, axis=1) * [[-1], [1]]
-        return _core.FlowModel(self.powers, self.gaussians.native(), self.substeps, low, high, self.measured, self.bent_sensors)
+        return _core.FlowModel(
+            self.powers, self.gaussians.native(), self.substeps, low, high, self.measured, self.bent_sensors
+        )
 
     def feed(self, stretch: Stretch, noise: FloatArray, settling: int) -> Feed:
         start = np.zeros(self.dimension)
@@ -164,7 +170,13 @@ class MapDynamics:
         first = values[: self.window]
         missing = np.isnan(first)
         start = stretch.filled()[: self.window] if missing.any() else first
-        return Feed(values[self.window :], np.zeros(0), start.ravel(), (noise + 0.1 * missing).ravel(), max(settling - self.window, 0))
+        return Feed(
+            values[self.window :],
+            np.zeros(0),
+            start.ravel(),
+            (noise + 0.1 * missing).ravel(),
+            max(settling - self.window, 0),
+        )
 
     def at_rows(self, stretch: Stretch, signal: FloatArray) -> FloatArray:
         on_grid = np.concatenate([stretch.filled()[: self.window], signal])

@@ -34,7 +34,9 @@ def written_out(estimate: Estimate, directions: FloatArray, training: Training) 
         if len(kept) > _MOST_TERMS:
             return None
         terms = [
-            " ".join([f"{coefficients[term]:+.4g}", *(names[k] + _SUPERSCRIPTS[p] for k in order if (p := powers[term, k]))])
+            " ".join(
+                [f"{coefficients[term]:+.4g}", *(names[k] + _SUPERSCRIPTS[p] for k in order if (p := powers[term, k]))]
+            )
             for term in kept
         ]
         right = " ".join(f"{term[0].replace('-', '−')} {term[1:]}" for term in terms).removeprefix("+ ")
@@ -42,7 +44,9 @@ def written_out(estimate: Estimate, directions: FloatArray, training: Training) 
     return "\n".join(lines)
 
 
-def _undo_standardising(powers: np.ndarray[tuple[int, ...], np.dtype[np.int32]], shift: FloatArray) -> tuple[FloatArray, FloatArray]:
+def _undo_standardising(
+    powers: np.ndarray[tuple[int, ...], np.dtype[np.int32]], shift: FloatArray
+) -> tuple[FloatArray, FloatArray]:
     """The monomials of y, and the matrix that expands those of (y − shift) in them."""
     expanded: dict[tuple[int, ...], FloatArray] = {}
     for row, term in enumerate(powers.tolist()):

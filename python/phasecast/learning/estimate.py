@@ -8,10 +8,11 @@ import numpy as np
 
 from phasecast import _core, execution
 from phasecast.arraytypes import BoolArray, FloatArray, IntArray
-from phasecast.learning.dynamics import Dynamics, Feed
+from phasecast.learning.dynamics import Dynamics, Feed, FlowDynamics
 
 #: In `groups`: an unknown with a prior of its own, which the fit may remove; and one whose prior is fixed.
 OPTIONAL, FIXED = -1, -2
+_MOST_REOPENED = 400
 # Variances of the model's error in a sample: relative to the noise's, and to the data's.
 _NEGLIGIBLE, _SUBSTANTIAL = 1e-5, 3e-3
 
@@ -54,6 +55,25 @@ class Estimate:
 
     def keeping(self, kept: BoolArray) -> "Estimate":
         return self.replace(**{name: getattr(self, name)[kept] for name in ("free", "unknowns", "precision", "groups")})
+
+    def reopened(self) -> "Estimate":
+        """With the monomials that were pruned on offer again, for more data to judge."""
+        flow = self.dynamics
+        if not isinstance(flow, FlowDynamics) or flow.dimension * len(flow.powers) > _MOST_REOPENED:
+            return self
+        monomials = (flow.features * np.arange(flow.dimension)[:, None] + np.arange(len(flow.powers))).ravel()
+        free = np.union1d(self.free, monomials)
+        unknowns, precision, groups = np.zeros(len(free)), np.full(len(free), np.inf), np.full(len(free), OPTIONAL)
+        known = np.searchsorted(free, self.free)
+        unknowns[known], precision[known], groups[known] = self.unknowns, self.precision, self.groups
+        # Broad enough for a term a hundredth the size of the largest.
+        broad = 1e4 / (self.weights[monomials] ** 2).max(initial=1e-12)
+        return self.replace(
+            free=free,
+            unknowns=unknowns,
+            precision=np.where(groups == OPTIONAL, precision.clip(max=broad), precision),
+            groups=groups,
+        )
 
     def weights_of(self, unknowns: FloatArray) -> FloatArray:
         weights = np.zeros((*unknowns.shape[:-1], self.dynamics.weight_count))

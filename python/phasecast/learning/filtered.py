@@ -99,7 +99,12 @@ class Filtered:
         training.require(self.settling + 4, "this model")
         # A little more model error first, in case the new data hold something that the old did not.
         start = self.estimate.replace(model_error=self.estimate.model_error * COOLING, evidence=-np.inf)
-        fit = Fit(start, lesson, pruning_from=3).anneal(3)
+        grown = sum(stretch.values.size for stretch in lesson.stretches) > 1.3 * start.scored
+        fit = (
+            Fit(start.reopened(), lesson, steps=3, pruning_from=0).anneal(5)
+            if grown
+            else Fit(start, lesson, pruning_from=3).anneal(3)
+        )
         return Filtered.of(self.name, fit.best, lesson, self.memory) if np.isfinite(fit.best.evidence) else self
 
     def describe(self, training: Training) -> dict[str, str]:

@@ -112,7 +112,13 @@ class Fit:
         self._current = estimate if useless.all() else estimate.keeping(~useless)
 
     def _search(
-        self, estimate: Estimate, found: Equations, downhill: FloatArray, posterior: _core.Posterior, *, derivatives: bool
+        self,
+        estimate: Estimate,
+        found: Equations,
+        downhill: FloatArray,
+        posterior: _core.Posterior,
+        *,
+        derivatives: bool,
     ) -> tuple[Estimate, Equations] | None:
         """A step that lowers the cost, starting about as carefully as the last one had to."""
         for damping, length in _CAUTION[self._caution :]:
@@ -140,5 +146,7 @@ def _revise_priors(estimate: Estimate, posterior: _core.Posterior, *, prune: boo
     optional, grouped = (estimate.groups == OPTIONAL) & prune, estimate.groups >= 0
     groups, new = estimate.groups[grouped], old.copy()
     new[grouped] = np.bincount(groups, determined[grouped])[groups] / np.bincount(groups, squares[grouped])[groups]
-    new[optional] = (determined / squares * np.where(squares * old < _SIGNIFICANT * determined, _SIGNIFICANT, 1))[optional]
+    new[optional] = (determined / squares * np.where(squares * old < _SIGNIFICANT * determined, _SIGNIFICANT, 1))[
+        optional
+    ]
     return estimate.replace(precision=new.clip(old / 10, old * 10)), optional & (determined < 0.02)

@@ -30,7 +30,9 @@ def with_hidden(material: Material, count: int, guess: int) -> tuple[FloatArray,
     axes, triangle = np.linalg.qr(known)
     hidden = (axes * np.sign(triangle.diagonal()))[:, -count:] * np.sqrt(len(x))
     pieces = np.split(hidden, np.cumsum(list(map(len, runs)))[:-1])
-    return np.column_stack([x, hidden]), np.column_stack([u, np.concatenate([np.gradient(piece, axis=0) for piece in pieces])])
+    return np.column_stack([x, hidden]), np.column_stack(
+        [u, np.concatenate([np.gradient(piece, axis=0) for piece in pieces])]
+    )
 
 
 def _fading_mean(signal: FloatArray, time: float) -> FloatArray:

@@ -93,7 +93,12 @@ def _without_spikes(stretch: Stretch) -> Stretch:
     values = stretch.values
     bend = np.abs(values[1:-1] - (values[:-2] + values[2:]) / 2)
     with np.errstate(invalid="ignore"):
-        usual = np.array([np.quantile(column[np.isfinite(column)], 0.8) if np.isfinite(column).any() else np.inf for column in bend.T])
+        usual = np.array(
+            [
+                np.quantile(column[np.isfinite(column)], 0.8) if np.isfinite(column).any() else np.inf
+                for column in bend.T
+            ]
+        )
         wild = (bend > 6 * usual) & (bend > 2 * np.abs(values[:-2] - values[2:])) & (bend > 0.2)
     if not wild.any():
         return stretch

@@ -1,5 +1,7 @@
 """Fitting candidates, and choosing among them by their evidence and by how long their forecasts last."""
 
+import contextlib
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -73,7 +75,13 @@ def choose(candidates: Sequence[Candidate], material: Material) -> Committee:
     predictors = execution.map_in_threads(lambda candidate: candidate.predictor(material), contenders)
     merit = -np.minimum([behind[candidate] for candidate in contenders], _CONTENDING * temperature)
     if len(contenders) > 1:
-        merit += _ENDURANCE * rows * np.array(execution.map_in_threads(lambda p: _endurance(p, material), predictors))
+        # A flexible model that the evidence rejects in favour of a linear one may have learned the record by heart.
+        held_back = ranked[0].name == "Linear"
+        merit += (
+            _ENDURANCE
+            * rows
+            * np.array(execution.map_in_threads(lambda p: _endurance(p, material, held_back), predictors))
+        )
     odds = np.exp((merit - merit.max()) / temperature)
     kept = [k for k in np.argsort(-odds, kind="stable")[:_MOST_MEMBERS] if odds[k] > _LEAST_ODDS]
 
@@ -81,7 +89,9 @@ def choose(candidates: Sequence[Candidate], material: Material) -> Committee:
     if leader.estimate.driven_by_chance and leader.name != "Linear":
         baseline = next((p for c, p in zip(contenders, predictors, strict=True) if c.name == "Linear"), None)
     shares = odds[kept] / odds[kept].sum()
-    committee = Committee(tuple(predictors[k] for k in kept), shares, reason, leader.estimate.driven_by_chance, baseline)
+    committee = Committee(
+        tuple(predictors[k] for k in kept), shares, reason, leader.estimate.driven_by_chance, baseline
+    )
     return committee.refit(material.training) if material.training.samples > 1.2 * material.samples else committee
 
 
@@ -94,30 +104,49 @@ def _contenders(behind: dict[Candidate, float], margin: float) -> tuple[list[Can
     for candidate in behind:
         best_of_kind.setdefault(candidate.name, candidate)
     linear, among = best_of_kind.get("Linear"), f"of {len(behind)} candidates"
-    if linear and behind[linear] < _BURDEN_OF_PROOF and (linear.estimate.driven_by_chance or linear.estimate.explains_data):
-        return [c for c in behind if c.name == "Linear" and behind[c] < margin + _BURDEN_OF_PROOF], f"{among}, no nonlinear one has clearly more evidence"
+    if (
+        linear
+        and behind[linear] < _BURDEN_OF_PROOF
+        and (linear.estimate.driven_by_chance or linear.estimate.explains_data)
+    ):
+        return [
+            c for c in behind if c.name == "Linear" and behind[c] < margin + _BURDEN_OF_PROOF
+        ], f"{among}, no nonlinear one has clearly more evidence"
     reason = f"{among}, a {leader.name} has the greatest evidence"
     if leads := [f"{name} by {behind[best]:,.0f}" for name, best in best_of_kind.items() if best is not leader]:
         reason += f", ahead of {' and '.join(leads)} nats"
     if leader.estimate.explains_data and not leader.estimate.hidden:
         return [leader], reason + ", and leaves nothing but noise unexplained"
     contenders = [c for c in behind if behind[c] < margin or c in best_of_kind.values()]
-    return contenders, reason + f"; {len(contenders)} were also judged by how long their forecasts last" * (len(contenders) > 1)
+    return contenders, reason + f"; {len(contenders)} were also judged by how long their forecasts last" * (
+        len(contenders) > 1
+    )
 
 
-def _endurance(predictor: Predictor, material: Material) -> float:
+def _endurance(predictor: Predictor, material: Material, held_back: bool) -> float:
     """Roughly the mean logarithm of how long forecasts from within the record last, up to a constant."""
     stretches, cycle = material.lesson.stretches, material.cycle
     steps = max(min(round(6 * cycle), material.samples // 6), 1)
-    origins = spread_origins(stretches, _ORIGINS, shortest=max(material.lesson.settling, 1), room=steps, within=(0.15, 1.0))
+    origins = spread_origins(
+        stretches,
+        _ORIGINS,
+        shortest=max(material.lesson.settling, 1),
+        room=steps,
+        within=(2 / 3 if held_back else 0.15, 1.0),
+    )
     if not origins:
         return 0.0
+    if held_back:
+        with contextlib.suppress(InputError):
+            predictor = predictor.refit(
+                dataclasses.replace(material.training, stretches=tuple(stretches)).without(2 / 3, 1.0)
+            )
 
     def forecast(_: Origin, past: Stretch) -> FloatArray:
         return predictor.forecast(past.last(max(round(15 * cycle), 200)), steps)
 
     paths, futures = roll(forecast, stretches, origins, steps)
     worst_yet = np.maximum.accumulate(np.nan_to_num((paths - futures) ** 2).mean(axis=2), axis=1)
-    return float(-(np.log(np.minimum(worst_yet, 1) + 0.1) / (np.arange(steps) + max(cycle / 8, 1))).sum(axis=1).mean() / 2.4)
-
-
+    return float(
+        -(np.log(np.minimum(worst_yet, 1) + 0.1) / (np.arange(steps) + max(cycle / 8, 1))).sum(axis=1).mean() / 2.4
+    )

@@ -8,8 +8,8 @@ import numpy as np
 from phasecast.arraytypes import FloatArray
 from phasecast.data.stretch import Stretch
 from phasecast.data.training import Training
-from phasecast.learning.selection import Candidate, Shape
 from phasecast.learning.material import Material
+from phasecast.learning.selection import Candidate, Shape
 from phasecast.validation.protocol import Predictor
 
 _SKEWED = 0.7

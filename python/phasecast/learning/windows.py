@@ -12,6 +12,10 @@ def windows_before(runs: list[FloatArray], size: int, variable: int, targets: in
     Values are in the filter's order: sample by sample, with the variables of each in turn.
     """
     stride = runs[0].shape[1]
-    rows = [sliding_window_view(run.ravel()[variable:], size + targets)[::stride] for run in runs if run.size >= variable + size + targets]
+    rows = [
+        sliding_window_view(run.ravel()[variable:], size + targets)[::stride]
+        for run in runs
+        if run.size >= variable + size + targets
+    ]
     table = np.concatenate(rows)
     return table[:, :size], table[:, size:]

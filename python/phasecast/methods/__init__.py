@@ -3,10 +3,10 @@
 from phasecast.errors import InputError
 from phasecast.methods.analogue import Analogue
 from phasecast.methods.auto import Auto
-from phasecast.methods.flow import Flow
-from phasecast.methods.delay_map import DelayMap
-from phasecast.methods.linear import Linear
 from phasecast.methods.delaunay import Delaunay
+from phasecast.methods.delay_map import DelayMap
+from phasecast.methods.flow import Flow
+from phasecast.methods.linear import Linear
 from phasecast.methods.local_linear import LocalLinear
 from phasecast.validation.protocol import Method
 

@@ -28,9 +28,7 @@ class Analogue:
         validation, empty = cross_validate(training.stretches), np.zeros(0)
         # The smoother takes a map's whole signal for noise.
         noise = np.where(validation.noise < 0.5, validation.noise, 0.0)
-        return Library(lags, reason, self.displacement, validation.smoother, noise, empty, empty).refit(
-            training
-        )
+        return Library(lags, reason, self.displacement, validation.smoother, noise, empty, empty).refit(training)
 
 
 class _Search:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from phasecast.data.training import Training
 from phasecast.learning.coarse import at_a_sensible_rate
-from phasecast.learning.selection import choose, Shape, learn_in_rounds
 from phasecast.learning.material import Material
+from phasecast.learning.selection import Shape, choose, learn_in_rounds
 from phasecast.learning.warping import on_a_log_scale
 from phasecast.methods.delay_map import map_shapes
 from phasecast.methods.flow import MOST_VARIABLES, FlowShape, flow_shapes
@@ -33,7 +33,9 @@ def _rounds(material: Material) -> list[list[Shape]]:
     if material.samples < FEWEST_FOR_NONLINEAR or variables > MOST_VARIABLES:
         return []
     maps: list[Shape] = [*map_shapes(material)] if variables <= 8 else []
-    rounds: list[list[Shape]] = [[*shapes] for shapes in flow_shapes(material)] if material.is_smooth or not maps else [[]]
+    rounds: list[list[Shape]] = (
+        [[*shapes] for shapes in flow_shapes(material)] if material.is_smooth or not maps else [[]]
+    )
     if variables >= 3 and material.is_smooth:
         # Several variables may still be only part of the state.
         rounds[-1] += [*[FlowShape(2, hidden=2)] * (variables <= 4), *maps[-1:]]

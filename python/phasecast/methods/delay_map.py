@@ -7,11 +7,11 @@ import numpy as np
 from phasecast import checks
 from phasecast.data.training import Training
 from phasecast.learning.coarse import at_a_sensible_rate
-from phasecast.learning.selection import Candidate, choose, learn_in_rounds
 from phasecast.learning.dynamics import Gaussians, MapDynamics, solve
 from phasecast.learning.estimate import Estimate
 from phasecast.learning.fitting import Fit
 from phasecast.learning.material import Material, lesson_from
+from phasecast.learning.selection import Candidate, choose, learn_in_rounds
 from phasecast.learning.warping import on_a_log_scale
 from phasecast.learning.windows import windows_before
 from phasecast.validation.protocol import Predictor
@@ -35,7 +35,11 @@ class DelayMap:
     width: float | None = None
 
     def fit(self, training: Training) -> Predictor:
-        for name, limit in (("window", 512 // training.variables), ("components", 64), ("centres", 2000 // training.variables)):
+        for name, limit in (
+            ("window", 512 // training.variables),
+            ("components", 64),
+            ("centres", 2000 // training.variables),
+        ):
             if (value := getattr(self, name)) is not None:
                 checks.within_limit(name, checks.whole(name, value), limit, "Lower it.")
         if self.width is not None:
@@ -77,7 +81,9 @@ class MapShape:
             design = np.column_stack([z, np.ones(len(z)), radial(z) @ whitener])
             ridge = np.full(design.shape[1], 1e-4 + 0.1 * (len(z) < 10 * len(radial)) * material.noise[variable])
             weights = solve(design.T @ design, ridge, design.T @ present[:, 0]).step
-            residuals.append(np.sum((present[:, 0] - design @ weights) ** 2) / max(len(z) - len(weights) / 2, 1) + 1e-13)
+            residuals.append(
+                np.sum((present[:, 0] - design @ weights) ** 2) / max(len(z) - len(weights) / 2, 1) + 1e-13
+            )
             mixing.append((sum(map(len, unknowns)) + len(projection) + 1, whitener))
             projections.append(np.ascontiguousarray(projection))
             gaussians.append(radial)

@@ -11,12 +11,12 @@ from phasecast import checks
 from phasecast.arraytypes import FloatArray, IntArray
 from phasecast.data.training import Training
 from phasecast.learning.coarse import at_a_sensible_rate
-from phasecast.learning.selection import Candidate, choose, learn_in_rounds
 from phasecast.learning.dynamics import SENSOR_TERMS, FlowDynamics, Gaussians, solve
 from phasecast.learning.estimate import OPTIONAL, Estimate
 from phasecast.learning.fitting import Fit
 from phasecast.learning.hidden import GUESSES, with_hidden
 from phasecast.learning.material import Material
+from phasecast.learning.selection import Candidate, choose, learn_in_rounds
 from phasecast.validation.protocol import Predictor
 
 MOST_VARIABLES = 24
@@ -54,7 +54,9 @@ class Flow:
 
     def _learn(self, material: Material) -> Predictor:
         given = {name: int(value) for name, value in vars(self).items() if value is not None}
-        rounds = [dict.fromkeys(FlowShape(**vars(shape) | given) for shape in shapes) for shapes in flow_shapes(material)]
+        rounds = [
+            dict.fromkeys(FlowShape(**vars(shape) | given) for shape in shapes) for shapes in flow_shapes(material)
+        ]
         return choose(learn_in_rounds([list(shapes) for shapes in rounds], material), material)
 
 
@@ -136,13 +138,20 @@ def flow_shapes(material: Material) -> list[list[FlowShape]]:
     few, some, many = (material.centre_count(count // variables) for count in (120, 180, 330))
     return [
         [FlowShape(3), FlowShape(2, sensors=True)],
-        [FlowShape(2, few, sensors=True), FlowShape(3, some), FlowShape(2, bumps=True, sensors=True), FlowShape(3, sensors=True)],
+        [
+            FlowShape(2, few, sensors=True),
+            FlowShape(3, some),
+            FlowShape(2, bumps=True, sensors=True),
+            FlowShape(3, sensors=True),
+        ],
         [FlowShape(2, many, width=0.9)],
     ]
 
 
 def monomials(dimension: int, degree: int) -> NDArray[np.int32]:
-    terms = (term for size in range(degree + 1) for term in itertools.combinations_with_replacement(range(dimension), size))
+    terms = (
+        term for size in range(degree + 1) for term in itertools.combinations_with_replacement(range(dimension), size)
+    )
     return np.array([[term.count(k) for k in range(dimension)] for term in terms], dtype=np.int32)
 
 

@@ -8,12 +8,12 @@ from phasecast import checks
 from phasecast.arraytypes import FloatArray
 from phasecast.data.training import Training
 from phasecast.learning.coarse import at_a_sensible_rate
-from phasecast.learning.selection import Candidate
 from phasecast.learning.dynamics import Gaussians, MapDynamics, solve
 from phasecast.learning.estimate import FIXED, Estimate
 from phasecast.learning.filtered import Filtered
 from phasecast.learning.fitting import Fit, Lesson
 from phasecast.learning.material import Material, lesson_from
+from phasecast.learning.selection import Candidate
 from phasecast.learning.windows import windows_before
 from phasecast.validation.protocol import Predictor
 
@@ -92,10 +92,16 @@ def _least_squares(runs: list[FloatArray], order: int) -> Estimate:
         unknowns += [1.0, weights[-1]]
         errors.append(np.sum((present[:, 0] - design @ weights) ** 2) / max(len(past) - len(weights), 1) + 1e-14)
     values, count = np.concatenate(runs), 2 * variables
-    dynamics = MapDynamics(tuple(projections), (Gaussians(np.zeros((0, 1)), np.zeros((0, 1))),) * variables, np.column_stack([values.min(axis=0), values.max(axis=0)]))
+    dynamics = MapDynamics(
+        tuple(projections),
+        (Gaussians(np.zeros((0, 1)), np.zeros((0, 1))),) * variables,
+        np.column_stack([values.min(axis=0), values.max(axis=0)]),
+    )
     # The spread of the weights is left to calibration: a wrong gain would make the paths explode.
     precision, error = np.tile([1e16, 1.0], variables), np.array(errors)
-    return Estimate(dynamics, np.arange(count), np.array(unknowns), (), precision, np.full(count, FIXED), error, 1e-6 * error)
+    return Estimate(
+        dynamics, np.arange(count), np.array(unknowns), (), precision, np.full(count, FIXED), error, 1e-6 * error
+    )
 
 
 def _with_evidence(estimate: Estimate, lesson: Lesson) -> Estimate:

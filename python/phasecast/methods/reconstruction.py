@@ -116,7 +116,10 @@ class Reconstruction:
 
     def forecast(self, past: Stretch, steps: int) -> FloatArray:
         start = self.flow_state(past)
-        return self.field.integrate(start.state, np.r_[-start.age, 1 : steps + 1])[1:, present_coordinates(self.lags)]
+        # The field's kinks hide part of a step's error from the integrator, so it is asked for more than 1e-6.
+        return self.field.integrate(start.state, np.r_[-start.age, 1 : steps + 1], tolerance=3e-8)[
+            1:, present_coordinates(self.lags)
+        ]
 
     def members(self, past: Stretch, steps: int, count: int, spread: float, rng: np.random.Generator) -> FloatArray:
         start = self.flow_state(past)

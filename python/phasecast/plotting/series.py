@@ -18,7 +18,9 @@ def plot_forecast(forecast: "Forecast", truth: ArrayLike | None) -> Figure:
     shown = history.part(0, slice(-max(steps, round(3 * forecast.training.cycle), 60), None))
     names = history.names[:MOST_PANELS]
     figure, axes = panels(len(names), height=3.2 if len(names) == 1 else 2.0, sharex=True)
-    values, *bands = (layer.reshape(steps, -1) for layer in (forecast.values, *forecast.quantile([0.05, 0.95, 0.25, 0.75])))
+    values, *bands = (
+        layer.reshape(steps, -1) for layer in (forecast.values, *forecast.quantile([0.05, 0.95, 0.25, 0.75]))
+    )
     trusted = steps if forecast.horizon_steps is None else forecast.horizon_steps + 1
     for column, (name, panel) in enumerate(zip(names, axes[:, 0], strict=True)):
         panel.plot(history.stamps(shown.times[0]), shown.runs[0][:, column], color=PAST, lw=0.9, label="measured")
@@ -26,7 +28,9 @@ def plot_forecast(forecast: "Forecast", truth: ArrayLike | None) -> Figure:
             panel.fill_between(t, low[:, column], high[:, column], color=FORECAST, alpha=opacity, lw=0, label=label)
         if truth is not None:
             panel.plot(t, np.reshape(truth, (steps, -1))[:, column], color=ACCENT, lw=1, label="truth")
-        panel.plot(t[:trusted], values[:trusted, column], color=FORECAST, lw=1.4, marker="." * (steps == 1), label="forecast")
+        panel.plot(
+            t[:trusted], values[:trusted, column], color=FORECAST, lw=1.4, marker="." * (steps == 1), label="forecast"
+        )
         if forecast.horizon_steps is not None:
             panel.plot(t[trusted - 1 :], values[trusted - 1 :, column], color=FORECAST, lw=0.7, alpha=0.6)
             panel.axvline(t[trusted - 1], color=PAST, ls=":", label="horizon")

@@ -29,7 +29,9 @@ def spread_origins(
     first, last = (round(share * len(known)) for share in within)
     ahead = np.minimum(np.array(lengths)[stretch] - known, last - 1 - np.arange(len(known)))
     complete = np.concatenate([np.isfinite(s.values).all(axis=1) for s in stretches])
-    possible = np.flatnonzero((np.arange(len(known)) >= first - 1) & (np.minimum(known, spans) >= shortest) & complete & (ahead >= 1))
+    possible = np.flatnonzero(
+        (np.arange(len(known)) >= first - 1) & (np.minimum(known, spans) >= shortest) & complete & (ahead >= 1)
+    )
     if not len(possible):
         return []
     # In a short record, origins with less room are better than too few.
@@ -39,7 +41,10 @@ def spread_origins(
 
 
 def roll(
-    predict: Callable[[Origin, Stretch], Prediction], stretches: Sequence[Stretch], origins: Sequence[Origin], steps: int
+    predict: Callable[[Origin, Stretch], Prediction],
+    stretches: Sequence[Stretch],
+    origins: Sequence[Origin],
+    steps: int,
 ) -> tuple[list[Prediction], FloatArray]:
     """What `predict` makes of the past of each origin; and the (origins, steps, variables) that followed, or NaN."""
     predictions = execution.in_turn(lambda origin: predict(origin, stretches[origin.stretch][: origin.rows]), origins)
