@@ -46,7 +46,7 @@ def extended(run: Recording, new_rows: Data, t: Any = None) -> Recording:
 def joined(run: Recording, later: Recording) -> Recording:
     """One run, and then whatever another piece of the same run has after its end."""
     new = slice(int(np.searchsorted(later.positions[0], run.positions[0][-1], side="right")), None)
-    rows = {
+    rows: dict[str, Any] = {
         name: (np.concatenate([getattr(run, name)[0], getattr(later, name)[0][new]]),)
         for name in ("runs", "times", "positions")
     }

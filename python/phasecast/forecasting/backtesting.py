@@ -50,7 +50,7 @@ class Backtest:
 
     @property
     def leads(self) -> FloatArray:
-        return self.recording.dt * np.arange(1, len(self.error) + 1)
+        return self.recording.dt * np.arange(1, len(self.error) + 1, dtype=np.float64)
 
     def relative(self, error: FloatArray) -> FloatArray:
         """An error by lead, as the root mean square over the variables in standard deviations."""
@@ -186,7 +186,7 @@ def _score(
         }
         if equations is not None:
             start = ours.filter(history.part(0, slice(-ours.predictor.memory, None))).reshape(-1, shape[1])[-1]
-            found["model"] = _follow(equations, start, seen, recording.dt * np.arange(steps + 1))
+            found["model"] = _follow(equations, start, seen, recording.dt * np.arange(steps + 1, dtype=np.float64))
         return found
 
     predictions, futures = roll(predict, runs, origins, steps)

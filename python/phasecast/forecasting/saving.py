@@ -71,7 +71,7 @@ def load(path: str | os.PathLike[str]) -> Model:
         description = json.loads(entries[_DESCRIPTION])
         if description["version"] > VERSION:
             raise LimitError(
-                f"It has format {description['version']}, from a newer phasecast; this one reads up to {VERSION}. Upgrade it."
+                f"Its format, {description['version']}, is from a newer phasecast than this one. Upgrade phasecast."
             )
         if digest != _digest(entries):
             raise ValueError("its checksum does not match")

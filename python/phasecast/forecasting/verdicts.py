@@ -13,7 +13,7 @@ _BLOCKS = 12
 
 
 def verdict(training: Training, errors: FloatArray, past: Stretch) -> str:
-    """The warnings that apply, or "". `errors` has mean squared errors by lead: the model's, the mean's and Linear's."""
+    """The warnings that apply, or "". `errors` is as in `Calibration`."""
     if training.samples < max(FEWEST_FOR_NONLINEAR, _FEWEST_CYCLES * training.cycle):
         cycles = f", about {training.samples / training.cycle:.0f} cycles," * (training.cycle > 4)
         return f"too short: {training.samples} samples{cycles} cannot support a nonlinear forecast"
@@ -68,4 +68,5 @@ def _novelty(training: Training, past: Stretch) -> str | None:
         outside = np.maximum(low - past.values[-1], past.values[-1] - high) > 0.1 * (high - low)
     if not outside.any():
         return None
-    return f'starting outside the range seen: "{training.scaling.coordinate_names[outside.argmax()]}" has not been this far out before'
+    name = training.scaling.coordinate_names[outside.argmax()]
+    return f'starting outside the range seen: "{name}" has not been this far out before'

@@ -74,7 +74,7 @@ class Coarse:
         ahead = paths_from(means, blocks)
         # The last block anchors the first samples; for members, each is given its own.
         anchor = np.where(np.isnan(means.values[-1]), 2 * ahead[0] - ahead[1], means.values[-1])
-        middles = self.factor * np.arange(blocks + 1) - (self.factor - 1) / 2
+        middles = self.factor * np.arange(blocks + 1, dtype=np.float64) - (self.factor - 1) / 2
         return interpolate(middles, np.concatenate([anchor[None], ahead]), np.arange(1.0, steps + 1))
 
     def forecast(self, past: Stretch, steps: int) -> FloatArray:

@@ -25,7 +25,8 @@ class Gaussians:
         """Each centre is the point farthest from those before it."""
         points = points[:: -(-len(points) // 2500)]
         squares = np.einsum("ij,ij->i", points, points)
-        chosen, distance, latest = [], np.full(len(points), np.inf), 0
+        chosen: list[int] = []
+        distance, latest = np.full(len(points), np.inf), 0
         while len(chosen) < count and distance[latest] > 1e-6 * width**2:
             chosen.append(latest)
             np.minimum(distance, squares - 2 * (points @ points[latest]) + squares[latest], out=distance)
@@ -69,7 +70,7 @@ class Gaussians:
 
 
 def solve(curvature: FloatArray, precision: FloatArray, descent: FloatArray) -> _core.Posterior:
-    """Solves (curvature + diag(precision)) step = descent, with just enough more on the diagonal if rounding needs it."""
+    """Solves (curvature + diag(precision)) step = descent, adding to the diagonal if rounding needs it."""
     for jitter in (0.0, 1e-14, 1e-11, 1e-8, 1e-4):
         if found := _core.posterior(curvature, precision + jitter * curvature.diagonal(), descent, execution.native()):
             return found
@@ -117,7 +118,7 @@ class FlowDynamics:
         return 1
 
     def native(self) -> _core.FlowModel:
-        # Wide, since a polynomial can be right far outside the data, and bent or hidden coordinates move as they are fitted.
+        # Wide, as a polynomial can be right far outside the data, and hidden coordinates move as they are fitted.
         low, high = self.extent.T + 3 * np.ptp(self.extent, axis=1) * [[-1], [1]]
         return _core.FlowModel(
             self.powers, self.gaussians.native(), self.substeps, low, high, self.measured, self.bent_sensors

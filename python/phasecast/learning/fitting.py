@@ -5,6 +5,7 @@ This is the cost of McGowan et al., with the control charged only where the lear
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -78,12 +79,11 @@ class Fit:
     def equations(self, estimate: Estimate, *, derivatives: bool) -> Equations:
         execution.report(0.0)
         pool = (self._lesson.pool if len(estimate.free) > 150 else 1) if derivatives else None
-        totals = None
+        totals: Any = None
         for feed in self._feeds:
             found = estimate.filter(feed, pool=pool)
             parts = found.cost, found.scored, found.scatter, found.precision, found.curvature, found.descent
-            totals = parts if totals is None else tuple(map(np.add, totals, parts))
-        assert totals is not None
+            totals = parts if totals is None else [total + part for total, part in zip(totals, parts, strict=True)]
         cost, scored, scatter, precision, curvature, descent = totals
         return Equations(cost, scored, (scatter + 1e-300) / (precision + 1e-300), curvature, descent)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasecast import checks
+from phasecast.arraytypes import FloatArray
 from phasecast.data.training import Training
 from phasecast.learning.coarse import at_a_sensible_rate
 from phasecast.learning.dynamics import Gaussians, MapDynamics, solve
@@ -70,7 +71,8 @@ class MapShape:
         variables = material.variables
         size = int(self.window) * variables
         fade = np.exp(-np.arange(size)[::-1] / (0.65 * size))
-        projections, gaussians, mixing, unknowns, residuals = [], [], [], [], []
+        projections, gaussians, mixing, residuals = [], [], [], []
+        unknowns: list[FloatArray] = []
         for variable in range(variables):
             past, present = windows_before(material.cleaned, size, variable)
             power, axes = np.linalg.eigh((past * fade).T @ (past * fade) / len(past))

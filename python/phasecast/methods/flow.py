@@ -3,6 +3,7 @@
 import itertools
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,7 +54,7 @@ class Flow:
         return at_a_sensible_rate(self._learn, training)
 
     def _learn(self, material: Material) -> Predictor:
-        given = {name: int(value) for name, value in vars(self).items() if value is not None}
+        given: dict[str, Any] = {name: int(value) for name, value in vars(self).items() if value is not None}
         rounds = [
             dict.fromkeys(FlowShape(**vars(shape) | given) for shape in shapes) for shapes in flow_shapes(material)
         ]

@@ -107,7 +107,7 @@ class Reconstruction:
         dropped = len(grid) - span_of(self.lags) - len(states)
         start = slowest_start(np.linalg.norm(velocities, axis=1), max(self.lookback - dropped, 1))
         age += dropped + len(states) - 1 - start
-        coordinates: list[tuple[int | None, int]] = [(k, lag) for k, own in enumerate(self.lags) for lag in own]
+        coordinates = [(k, lag) for k, own in enumerate(self.lags) for lag in own]
         return FlowState(self.field, states[start], age, coordinates, self._bounds)
 
     @functools.cached_property

@@ -24,7 +24,7 @@ def plot_forecast(forecast: "Forecast", truth: ArrayLike | None) -> Figure:
     trusted = steps if forecast.horizon_steps is None else forecast.horizon_steps + 1
     for column, (name, panel) in enumerate(zip(names, axes[:, 0], strict=True)):
         panel.plot(history.stamps(shown.times[0]), shown.runs[0][:, column], color=PAST, lw=0.9, label="measured")
-        for low, high, opacity, label in ((*bands[:2], 0.15, "90% band"), (*bands[2:], 0.2, "50% band")):
+        for (low, high), opacity, label in ((bands[:2], 0.15, "90% band"), (bands[2:], 0.2, "50% band")):
             panel.fill_between(t, low[:, column], high[:, column], color=FORECAST, alpha=opacity, lw=0, label=label)
         if truth is not None:
             panel.plot(t, np.reshape(truth, (steps, -1))[:, column], color=ACCENT, lw=1, label="truth")

@@ -3,6 +3,7 @@
 All arrays are in a `Training`'s standardised coordinates, and time counts samples.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -23,7 +24,7 @@ class FlowState:
     #: How many samples before the last row the state lies.
     age: float
     #: Each coordinate's variable and lag; or None and a count, for one that was not measured.
-    coordinates: list[tuple[int | None, int]]
+    coordinates: Sequence[tuple[int | None, int]]
     #: The range of each coordinate in training, as (dimension, 2).
     bounds: FloatArray
     #: The length of the field's unit of time.

@@ -21,7 +21,7 @@ class Origin(NamedTuple):
 def spread_origins(
     stretches: Sequence[Stretch], count: int, *, shortest: int, room: int, within: tuple[float, float] = (0.0, 1.0)
 ) -> list[Origin]:
-    """Evenly spaced over a share of the record, each after `shortest` rows and a complete one, with `room` to follow."""
+    """Evenly spaced over a share of the record, at complete rows with `shortest` before and `room` after."""
     lengths = list(map(len, stretches))
     stretch = np.repeat(np.arange(len(lengths)), lengths)
     known = np.concatenate([np.arange(1, length + 1) for length in lengths])

@@ -1,0 +1,109 @@
+"""Krakovská, Mezeiová and Budáčová: figures 1 to 3, table 1, and the claims of the discussion."""
+
+import dataclasses
+
+import numpy as np
+import phasecast as pc
+import sympy
+from phasecast.embedding.grid import Map
+from phasecast.plotting.canvas import panels
+from phasecast.plotting.maps import draw_map
+
+from bench.papers import claim, save
+
+X, Y, Z = sympy.symbols("x y z")
+SYSTEMS = {
+    "Rössler": (pc.systems.rossler(), 0.02, {X: -Y - Z, Y: X + 0.398 * Y, Z: 2 + Z * (X - 4)}, ("140", "156", "330")),
+    "Lorenz": (
+        pc.systems.lorenz(),
+        0.005,
+        {X: 10 * (Y - X), Y: 28 * X - Y - X * Z, Z: X * Y - 8 * Z / 3},
+        ("about 75",) * 3,
+    ),
+}
+
+
+class DimensionError(Map):
+    label = "error of the correlation dimension"
+
+
+def cao(record: np.ndarray) -> None:
+    figure, ((panel,),) = panels(1, height=3, width=6)
+    needed = {}
+    for name, x in zip("xyz", record.T, strict=True):
+        found = pc.cao(x, delay=77, max_dimension=7)
+        panel.semilogy(found.dimensions, found.growth, "o-", label=name)
+        needed[name] = [next((int(m) for m in found.dimensions[found.growth < limit]), None) for limit in (1.4, 1.2)]
+    for limit in (1.4, 1.2):
+        panel.axhline(limit, color="grey", ls=":")
+    panel.set(xlabel="dimension", ylabel="mean growth of the neighbour's distance", ylim=(1, 4))
+    panel.legend()
+    save(figure, "krakovska-figure-1")
+    evidence = f"At thresholds 1.4 and 1.2: {needed}. The paper's: 2 and 4 for x and y, 4 and about 7 for z."
+    claim("the dimension from Cao's method depends on the threshold", any(a != b for a, b in needed.values()), evidence)
+
+
+def explained(values: np.ndarray, by: np.ndarray) -> float:
+    """The share of the variance that twelve bins of one quantity account for."""
+    bins = np.searchsorted(np.quantile(by, np.linspace(0, 1, 13)[1:-1]), by)
+    means = np.bincount(bins, values) / np.maximum(np.bincount(bins), 1)
+    return 1 - np.var(values - means[bins]) / np.var(values)
+
+
+def maps(system: str, record: np.ndarray, windows: tuple[str, ...], number: int) -> None:
+    figure, axes = panels(3, 3, height=2.8, width=16)
+    reference = pc.correlation_dimension(record).value
+    for name, x, column, theirs in zip("xyz", record.T, axes.T, windows, strict=True):
+        false, prediction, dimension = pc.ffnn_map(x), pc.prediction_map(x), pc.dimension_map(x)
+        error = DimensionError(dimension.dimensions, dimension.delays, np.abs(dimension.values - reference).clip(0.005))
+        for panel, found, best in zip(
+            column, (false, prediction, error), (false.best, prediction.best, dimension.best), strict=True
+        ):
+            draw_map(panel, found, best)
+        column[0].set_title(f"{system} {name}")
+        chosen = [best.window if best else None for best in (prediction.best, dimension.best)]
+        print(
+            f"{system} {name}: window {false.window} (paper: {theirs}); for prediction and dimension: {chosen}."
+        )
+
+        upper = dataclasses.replace(false, dimensions=false.dimensions[2:], values=false.values[2:])
+        level = np.log(upper.values / upper.values[:, :3].mean(axis=1, keepdims=True)).ravel()
+        by_window, by_delay = (
+            explained(level, np.outer(scale, upper.delays).ravel()) for scale in (upper.dimensions, np.ones(5))
+        )
+        claim(
+            "  the window matters more than the delay",
+            by_window > by_delay,
+            f"They explain {by_window:.0%} and {by_delay:.0%}.",
+        )
+        claim("  prediction wants a shorter window than dimension", None not in chosen and chosen[0] < chosen[1], "")
+        least = prediction.values.min(axis=1)
+        claim(
+            "  the lowest sufficient dimension predicts best",
+            least[2:4].min() <= least[4:].min(),
+            f"Least NRMSE at 3 and 7: {least[2]:.1e}, {least[6]:.1e}.",
+        )
+    save(figure, f"krakovska-figure-{number}")
+
+
+def ranking(system: str, record: np.ndarray, equations: dict) -> None:
+    found, symbolic = pc.rank_variables(pc.Recording.from_runs([record], names="xyz")), pc.observability(equations)
+    for candidate in found:
+        known = symbolic[candidate.variables[0]]
+        print(
+            f"{system} {candidate.variables[0]}: NRMSE {candidate.error:.3f},", f"coefficient {known.coefficient:.2f}, determinant {known.determinant}"
+        )
+    coefficients = [symbolic[name].coefficient for name in found.names]
+    claim(
+        "the ranking from data follows the observability",
+        coefficients == sorted(coefficients, reverse=True),
+        f"From data: {found.names}.",
+    )
+
+
+for number, (system, (field, dt, equations, windows)) in enumerate(SYSTEMS.items(), 2):
+    record = field.simulate(100_000, dt=dt)
+    if system == "Rössler":
+        cao(record)
+    maps(system, record, windows, number)
+    ranking(system, record, equations)
