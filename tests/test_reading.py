@@ -46,6 +46,8 @@ SAME = {
     "comments": ["# a, b and c", HEADER, *ROWS[:9], "# paused", *ROWS[9:]],
     "commented header": [f"# {HEADER}", *ROWS],
     "units": [HEADER, "(s),(V),(K)", *ROWS],
+    "bare units": [HEADER, "s,V,K", *ROWS],
+    "a heading over the columns": ["Clock,Measured,Measured too", HEADER, *ROWS],
     "blank rows": CLEAN.replace("\n", "\n\n"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "row numbers": FRAME.to_csv(),

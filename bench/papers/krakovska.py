@@ -62,9 +62,7 @@ def maps(system: str, record: np.ndarray, windows: tuple[str, ...], number: int)
             draw_map(panel, found, best)
         column[0].set_title(f"{system} {name}")
         chosen = [best.window if best else None for best in (prediction.best, dimension.best)]
-        print(
-            f"{system} {name}: window {false.window} (paper: {theirs}); for prediction and dimension: {chosen}."
-        )
+        print(f"{system} {name}: window {false.window} (paper: {theirs}); for prediction and dimension: {chosen}.")
 
         upper = dataclasses.replace(false, dimensions=false.dimensions[2:], values=false.values[2:])
         level = np.log(upper.values / upper.values[:, :3].mean(axis=1, keepdims=True)).ravel()
@@ -91,7 +89,8 @@ def ranking(system: str, record: np.ndarray, equations: dict) -> None:
     for candidate in found:
         known = symbolic[candidate.variables[0]]
         print(
-            f"{system} {candidate.variables[0]}: NRMSE {candidate.error:.3f},", f"coefficient {known.coefficient:.2f}, determinant {known.determinant}"
+            f"{system} {candidate.variables[0]}: NRMSE {candidate.error:.3f},",
+            f"coefficient {known.coefficient:.2f}, determinant {known.determinant}",
         )
     coefficients = [symbolic[name].coefficient for name in found.names]
     claim(

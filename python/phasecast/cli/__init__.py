@@ -1,5 +1,6 @@
 """The `phasecast` command."""
 
+import io
 import sys
 
 import typer
@@ -19,6 +20,9 @@ for command in commands.ALL:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that lacks a character must not cost the user the report.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="phasecast")
     except (InputError, LimitError) as error:

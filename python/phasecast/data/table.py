@@ -12,7 +12,7 @@ import numpy as np
 
 from phasecast.arraytypes import IntArray
 from phasecast.data.cells import is_blank, is_value
-from phasecast.data.sources import unpack
+from phasecast.data.sources import names_time, unpack
 from phasecast.errors import InputError
 
 _COMMENT_MARKS = ("#", "%", "//")
@@ -182,7 +182,7 @@ def _take_header(table: Table, lines: list[str], width: int) -> None:
         # The column numbers that pandas writes for a frame without names.
         table.header = [f"x{int(cell) + 1}" if cell else "" for cell in first_row]
         table.cells, table.lines = table.cells.iloc[1:], table.lines[1:]
-    elif fitting == [True, True] and width > 1 and all(len(cell) <= 8 for cell in above[-1][1]) and _are_units(above):
+    elif fitting == [True, True] and width > 1 and _are_units(above):
         table.header = above[-2][1]
         del above[-2:]
     elif above and (fitting[-1] or (len(above[-1][1]) > 1 and table.separator != " " and any(above[-1][1][1:]))):
@@ -198,6 +198,6 @@ def _take_header(table: Table, lines: list[str], width: int) -> None:
 def _are_units(above: list[tuple[int, list[str]]]) -> bool:
     (names_line, names), (units_line, units) = above[-2:]
     bracketed = all(re.fullmatch(r"[(\[].*[)\]]|-?", cell) for cell in units)
-    return units_line == names_line + 1 and (
-        bracketed or len(set(units)) < len(units) or len("".join(units)) < len("".join(names))
-    )
+    # Otherwise the upper line is more likely a heading over groups of columns.
+    symbols = max(map(len, units)) <= 4 and len(set(names)) == len(names) and names_time(names[0]) and units[0] != "t"
+    return units_line == names_line + 1 and (bracketed or (symbols and units[0].lower() not in ("time", "date")))
