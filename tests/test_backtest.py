@@ -70,3 +70,10 @@ def test_verdicts(make, verdict, record, rng):
 def test_bands_hold_on_real_recordings(name, options, steps, recordings):
     recording = pc.read(recordings / name, **options).part(0, slice(4000))
     assert 0.82 <= pc.backtest(recording, steps, origins=100, fits=2).coverage.mean() <= 0.97
+
+
+@pytest.mark.parametrize("gap", [slice(200, 330), slice(310), slice(400, 430)])
+def test_a_gap_does_not_stop_a_backtest(gap, record):
+    x = record[:600, 0].copy()
+    x[gap] = np.nan
+    assert np.isfinite(pc.backtest(x, 10, origins=60, fits=2, method="linear").error).all()

@@ -1,5 +1,7 @@
 """Arrays and frames as people bring them, for every method."""
 
+import datetime
+
 import numpy as np
 import pandas as pd
 import phasecast as pc
@@ -143,7 +145,7 @@ def test_rounded_stamps_are_regular_and_missing_rows_are_gaps():
     assert_array_equal(pc.Recording.from_runs([x], t=[kept]).positions[0], kept)
 
 
-@pytest.mark.parametrize("zone", [None, "Europe/Paris"])
+@pytest.mark.parametrize("zone", [None, "Europe/Paris", datetime.timezone(datetime.timedelta(hours=2), "CEST")])
 @pytest.mark.parametrize("frequency", ["MS", "ME", "QS", "YS", "W", "D", "B", "h", "250ms"])
 def test_the_forecast_carries_on_the_calendar(frequency, zone, record):
     dates = pd.date_range("2001-01-01", periods=160, freq=frequency, tz=zone)
@@ -151,6 +153,21 @@ def test_the_forecast_carries_on_the_calendar(frequency, zone, record):
     frame = pc.forecast(series, 60, method="linear").to_frame()
     assert list(frame.index) == list(dates[100:])
     assert list(frame.columns) == ["level"]
+
+
+@every_method
+def test_sparse_and_alternating_samples(method, record):
+    turns = np.where(np.arange(500)[:, None] % 2 == [0, 1, 0], record, np.nan)
+    alone = np.r_[record[:, 0], np.full(200, np.nan), 1.0]
+    for data, options in ((turns, {}), (alone, {}), (record[:300, 0], {"t": 5.0 * np.arange(300), "dt": 1})):
+        assert is_sound(pc.forecast(data, 10, method=method, members=20, **options), data)
+
+
+def test_years_and_months_in_a_frame(record):
+    dates = pd.date_range("1990", periods=300, freq="MS")
+    frame = pd.DataFrame({"year": dates.year, "month": dates.month, "v": record[:300, 0]})
+    for data in (frame, frame.drop(columns="month").set_index(dates)):
+        assert pc.forecast(data, 1, method="linear").t[0] == np.datetime64("2015-01-01")
 
 
 def test_no_data_column_is_taken_for_time(record):

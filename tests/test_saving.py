@@ -87,3 +87,8 @@ def test_a_failed_save_leaves_the_earlier_file(saved, monkeypatch):
     with pytest.raises(pc.InputError, match="No space"):
         model.save(saved)
     assert saved.read_bytes() == before
+
+
+def test_a_model_whose_last_run_is_too_short_to_forecast_still_opens(frame, tmp_path):
+    pc.fit(pc.Recording.from_runs([frame.to_numpy(), frame.to_numpy()[:2]]), method="linear").save(tmp_path / "model")
+    assert np.isfinite(pc.load(tmp_path / "model").forecast(3, run=0).values).all()

@@ -126,6 +126,16 @@ def test_a_models_density_follows_its_forecast_in_the_datas_units(columns, loren
     assert_allclose(found.trajectory[:, found.axis(0)], forecast.values[:, 0], atol=0.1)
 
 
+@pytest.mark.parametrize("method", ["auto", "flow"])
+@pytest.mark.parametrize("columns", [1, 2])
+def test_the_density_of_a_partly_observed_state_holds_the_truth(method, columns, lorenz):
+    truth = lorenz.simulate(2050)[2000:, :columns]
+    found = pc.fit(lorenz.simulate(2000, noise=0.3)[:, :columns], method=method).density(50)
+    low, high = found.interval(0.9)
+    assert found.escaped[-1] < 0.1
+    assert np.mean((low <= truth) & (truth <= high)) > 0.7
+
+
 def test_a_model_with_no_field_fits_one_and_says_so(lorenz):
     assert "Delaunay was fitted" in repr(pc.fit(lorenz.simulate(1000)[:, 0], method="analogue").density(10))
 

@@ -59,3 +59,43 @@ def test_any_run_can_be_forecast(record):
     assert_array_equal(model.forecast(9, run=0).values, model.forecast(9, history=runs[0]).values)
     with pytest.raises(pc.InputError, match="no run 2"):
         model.forecast(9, run=2)
+
+
+def test_a_strided_index_keeps_its_scale(record):
+    series = pd.Series(record[:, 0]).iloc[::2]
+    assert pc.fit(series.iloc[:300], method="linear").update(series.iloc[300:310]).forecast(1).t[0] == 620
+
+
+def test_history_on_another_kind_of_clock_keeps_its_own(record):
+    dated = pd.Series(record[:400, 0], pd.date_range("2020", periods=400, freq="6h", tz="Asia/Tokyo"))
+    model = pc.fit(record[:300, 0], method="linear")
+    found = model.forecast(2, history=dated)
+    assert_array_equal(found.values, model.forecast(2, history=record[:400, 0]).values)
+    assert found.to_frame().index[0] == dated.index[-1] + pd.Timedelta("6h")
+    with pytest.raises(pc.InputError, match="times are numbers"):
+        model.update(dated[300:])
+    local = pc.fit(dated[:300], method="linear").update(dated[300:].tz_localize(None))
+    assert local.forecast(2).to_frame().index.equals(found.to_frame().index)
+
+
+def test_single_rows_and_other_names(record):
+    frame = pd.DataFrame({"level": record[:300, 0]}, pd.date_range("2020", periods=300))
+    model = pc.fit(frame[:298], method="linear")
+    assert model.update(frame.iloc[298]).update(1.5, t="2020-10-26").forecast(1).t[0] == np.datetime64("2020-10-27")
+    with pytest.raises(pc.InputError, match="learned from level"):
+        model.forecast(1, history=frame.rename(columns={"level": "pressure"}))
+
+
+def test_a_constant_column_that_comes_to_life(record):
+    data = np.column_stack([record[:500, 0], np.arange(500) >= 400])
+    model = pc.fit(data[:400], method="linear")
+    with pytest.raises(pc.InputError, match="refit=True"):
+        model.update(data[400:]).forecast(1)
+    assert model.update(data[400:], refit=True).forecast(1).values[0, 1] == pytest.approx(1, abs=0.1)
+
+
+def test_a_trend_is_followed_out_of_the_range_seen_with_a_warning(rng):
+    y = 0.05 * np.arange(720) + np.sin(np.arange(720) / 3) + 0.01 * rng.standard_normal(720)
+    forecast = pc.fit(y[:300], method="linear").update(y[300:700]).forecast(20)
+    assert_allclose(forecast.values, y[700:], atol=0.3)
+    assert "outside the range seen" in forecast.verdict

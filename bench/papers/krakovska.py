@@ -8,6 +8,7 @@ import sympy
 from phasecast.embedding.grid import Map
 from phasecast.plotting.canvas import panels
 from phasecast.plotting.maps import draw_map
+from scipy.spatial import cKDTree
 
 from bench.papers import claim, save
 
@@ -27,20 +28,33 @@ class DimensionError(Map):
     label = "error of the correlation dimension"
 
 
+def growth_of_mean_distance(x: np.ndarray, dimension: int) -> float:
+    """The paper's wording: Euclidean distances averaged before they are compared, with no Theiler window."""
+    vectors = pc.embed(x, dimension=dimension + 1, delay=77)
+    distance, index = cKDTree(vectors[:, 1:]).query(vectors[:, 1:], 2)
+    return np.linalg.norm(vectors - vectors[index[:, 1]], axis=1).mean() / distance[:, 1].mean()
+
+
 def cao(record: np.ndarray) -> None:
-    figure, ((panel,),) = panels(1, height=3, width=6)
-    needed = {}
-    for name, x in zip("xyz", record.T, strict=True):
-        found = pc.cao(x, delay=77, max_dimension=7)
-        panel.semilogy(found.dimensions, found.growth, "o-", label=name)
-        needed[name] = [next((int(m) for m in found.dimensions[found.growth < limit]), None) for limit in (1.4, 1.2)]
-    for limit in (1.4, 1.2):
-        panel.axhline(limit, color="grey", ls=":")
-    panel.set(xlabel="dimension", ylabel="mean growth of the neighbour's distance", ylim=(1, 4))
-    panel.legend()
+    figure, (axes,) = panels(1, 2, height=3, width=10, sharey=True)
+    forms = {
+        "pc.cao: mean of the ratios, maximum norm": lambda x: pc.cao(x, delay=77, max_dimension=7).growth,
+        "ratio of the means, Euclidean": lambda x: np.array([growth_of_mean_distance(x, m) for m in range(1, 8)]),
+    }
+    for panel, (title, form) in zip(axes, forms.items(), strict=True):
+        needed = {}
+        for name, growth in zip("xyz", map(form, record.T), strict=True):
+            panel.plot(range(1, 8), growth, "o-", label=name)
+            needed[name] = [
+                next((m for m, value in enumerate(growth, 1) if value < limit), None) for limit in (1.4, 1.2)
+            ]
+        for limit in (1.4, 1.2):
+            panel.axhline(limit, color="grey", ls=":")
+        panel.set(title=title, xlabel="dimension", ylabel="growth of the neighbour's distance", ylim=(1, 3))
+        evidence = f"{title}, at 1.4 and 1.2: {needed}. Paper: x and y [2, 4], z [4, 7]."
+        claim("Cao's dimension depends on the threshold", any(a != b for a, b in needed.values()), evidence)
+    axes[0].legend()
     save(figure, "krakovska-figure-1")
-    evidence = f"At thresholds 1.4 and 1.2: {needed}. The paper's: 2 and 4 for x and y, 4 and about 7 for z."
-    claim("the dimension from Cao's method depends on the threshold", any(a != b for a, b in needed.values()), evidence)
 
 
 def explained(values: np.ndarray, by: np.ndarray) -> float:

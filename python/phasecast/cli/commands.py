@@ -1,5 +1,6 @@
 """What each command computes and reports."""
 
+import dataclasses
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -49,7 +50,11 @@ def forecast(
     checks.whole("--steps", steps)
     if model and method:
         raise pc.InputError("A saved model has its method already. Give --model or --method, not both.")
-    fitted = pc.load(model) if model else pc.fit(recording, method=method, seed=seed)
+    fitted = (
+        dataclasses.replace(pc.load(model), seed=checks.whole("--seed", seed, minimum=0))
+        if model
+        else pc.fit(recording, method=method, seed=seed)
+    )
     result = fitted.forecast(steps, history=recording if model else None)
     report = fitted.describe() | ({"history": recording.summary()} if model else {}) | result.describe()
     facts = {"horizon": result.horizon, "horizon_steps": result.horizon_steps, "verdict": result.verdict}
@@ -126,6 +131,8 @@ def density(
     animation: Annotated[Path | None, Option(help="Animate the density in this .gif file.")] = None,
 ) -> Result:
     """Forecast the density of a recording's state, for five cycles unless --steps says otherwise."""
+    if animation and animation.suffix.lower() != ".gif":
+        raise pc.InputError(f"{animation} must end in .gif.")
     model = pc.fit(recording, method=method)
     result = model.density(steps or round(5 * model.training.cycle), boxes=boxes, samples=samples, step=step)
     return Result(model.describe() | result.describe(), result.to_frame, result.plot, extra=result.animate)

@@ -27,7 +27,7 @@ class Calendar:
     def of(cls, dates: Any) -> "Calendar":
         """The calendar on which these dates are most nearly regular."""
         index = _as_index(dates)
-        zone = None if index.tz is None else str(index.tz)
+        zone = None if index.tz is None else _zone_name(index)
         local = index.tz_localize(None).sort_values().unique()
         hours = np.median(np.diff(local.values) / np.timedelta64(1, "h")) if len(local) > 1 else 24.0
         one_a_month = local.to_period("M").is_unique
@@ -46,8 +46,12 @@ class Calendar:
 
     def numbers(self, dates: Any) -> FloatArray:
         index = _as_index(dates)
+        if index.tz is None and self.zone and not self._follows_wall_clock:
+            index = _in_zone(index, self.zone)
         if index.tz is not None:
-            index = index.tz_convert(self.zone if self._follows_wall_clock else "UTC").tz_localize(None)
+            index = index.tz_convert(
+                (self.zone or index.tz) if self._follows_wall_clock or not self.zone else "UTC"
+            ).tz_localize(None)
         stamps, origin = index.values.astype("M8[us]"), np.datetime64(self.origin, "us")
         if self.unit == "month":
             return np.asarray(stamps.astype("M8[M]") - origin.astype("M8[M]"), dtype=float)
@@ -73,7 +77,7 @@ class Calendar:
         if self.zone is None:
             return index
         if self._follows_wall_clock:
-            return index.tz_localize(self.zone, ambiguous=np.ones(len(index), bool), nonexistent="shift_forward")
+            return _in_zone(index, self.zone)
         return index.tz_localize("UTC").tz_convert(self.zone)
 
 
@@ -82,6 +86,19 @@ def holds_dates(given: Any) -> bool:
     if getattr(dtype, "kind", "O") != "O":
         return bool(dtype.kind == "M")  # type: ignore[union-attr]
     return np.ndim(given) == 1 and hasattr(next(iter(given), None), "year")
+
+
+def _zone_name(index: Any) -> str:
+    """A name by which pandas finds the zone again; for a zone with none, its latest offset."""
+    if name := getattr(index.tz, "key", None) or getattr(index.tz, "zone", None):
+        return str(name)
+    _, found, name = str(getattr(index.tz, "_filename", "")).partition("zoneinfo/")
+    offset = index[-1].strftime("%z")
+    return name if found else "UTC" if offset == "+0000" else f"{offset[:3]}:{offset[3:5]}"
+
+
+def _in_zone(index: Any, zone: str) -> Any:
+    return index.tz_localize(zone, ambiguous=np.ones(len(index), bool), nonexistent="shift_forward")
 
 
 def _as_index(dates: Any) -> Any:

@@ -1,12 +1,14 @@
 """Further data for a model: the same variables and clock as the record that it learned from."""
 
 import dataclasses
+import re
 from typing import Any
 
 import numpy as np
 
 from phasecast import checks
 from phasecast.arraytypes import Data
+from phasecast.data.calendar import holds_dates
 from phasecast.data.recording import Recording, assemble
 from phasecast.data.sources import Source, unpack
 from phasecast.errors import InputError
@@ -20,15 +22,25 @@ def conform(data: Data, like: Recording, t: Any = None) -> Recording:
 def extended(run: Recording, new_rows: Data, t: Any = None) -> Recording:
     """One run with further rows, which follow on at its interval unless they have times."""
     variables = len(run.names)
-    if getattr(new_rows, "ndim", 0) == 1 and hasattr(new_rows, "iloc") and variables > 1:
+    if (
+        getattr(new_rows, "ndim", 0) == 1
+        and hasattr(new_rows, "iloc")
+        and (variables > 1 or run.names[0] in list(new_rows.index))
+    ):
         new_rows = new_rows.to_frame().T.infer_objects()
     elif not isinstance(new_rows, Recording) and not hasattr(new_rows, "iloc"):
         new_rows = checks.real_array("new_rows", new_rows, allow_missing=True)
         if new_rows.ndim == 0 or (variables > 1 and new_rows.ndim == 1):
             new_rows = new_rows.reshape(1, -1)
+    if isinstance(t, str) and run.calendar and not hasattr(new_rows, "columns"):
+        t = np.array([t], dtype="M8[us]")
     sources = _sources(new_rows, t if t is None or isinstance(t, str) or np.ndim(t) else np.array([t]))
     if len(sources) > 1:
         raise InputError("The new rows must be one run. To forecast from a separate one, use history=.")
+    if sources[0].stamps is not None and holds_dates(sources[0].stamps) != (run.calendar is not None):
+        raise InputError(
+            f"The model's times are {'dates' if run.calendar else 'numbers'}. Give the new rows the same, or no times."
+        )
     new, now = _conformed(sources, run), run.times[0][-1]
     if sources[0].stamps is None:
         ahead, times = new.positions[0] + 1, run.times_ahead(new.samples)
@@ -36,7 +48,10 @@ def extended(run: Recording, new_rows: Data, t: Any = None) -> Recording:
         ahead, times = (new.times[0] - now) / run.dt, new.times[0]
         if ahead[0] <= 0:
             first, last = new.stamps(times[:1])[0], run.stamps(run.times[0][-1:])[0]
-            raise InputError(f"The new rows begin at {first}, but the model already has the samples up to {last}.")
+            raise InputError(
+                f"The new rows begin at {first}, but the model already has the samples up to {last}."
+                + " If their index only numbers them, pass .to_numpy()." * sources[0].counts_rows
+            )
         if np.abs(ahead - np.rint(ahead)).max() < 0.15 and (np.diff(np.rint(ahead), prepend=0) > 0).all():
             ahead = np.rint(ahead)
     added = dataclasses.replace(new, times=(times,), positions=(run.positions[0][-1] + ahead,))
@@ -54,9 +69,19 @@ def joined(run: Recording, later: Recording) -> Recording:
 
 
 def _conformed(sources: list[Source], like: Recording) -> Recording:
-    calendar = like.calendar if sources[0].stamps is not None else None
-    recording = assemble([_with_columns(source, like) for source in sources], like.dt, like.names, calendar)
-    return dataclasses.replace(recording, one_dimensional=like.one_dimensional, timed=like.timed)
+    sources = [_with_columns(source, like) for source in sources]
+    if sources[0].stamps is None:
+        recording = dataclasses.replace(assemble(sources, like.dt, like.names), timed=like.timed)
+    elif holds_dates(sources[0].stamps) == (like.calendar is not None) and (like.timed or sources[0].counts_rows):
+        timed = [
+            dataclasses.replace(s, stamps=s.stamps * like.row_time, counts_rows=False) if s.counts_rows else s
+            for s in sources
+        ]
+        recording = assemble(timed, like.dt, like.names, like.calendar)
+    else:
+        # The two clocks cannot be compared, so the data are taken to be sampled as the model's were.
+        recording = assemble(sources, None, like.names)
+    return dataclasses.replace(recording, one_dimensional=like.one_dimensional)
 
 
 def _sources(data: Data, t: Any) -> list[Source]:
@@ -72,11 +97,11 @@ def _with_columns(source: Source, like: Recording) -> Source:
     values, names = source.values, source.names
     if names and set(like.names) <= set(names):
         values = values[:, [names.index(name) for name in like.names]]
-    elif values.shape[1] != len(like.names) or (names and len(names) > 1 and _named(names) and _named(like.names)):
+    elif values.shape[1] != len(like.names) or (names and _named(names) and _named(like.names)):
         given = ", ".join(names) if names else f"{values.shape[1]} variables"
         raise InputError(f"The model learned from {', '.join(like.names)}, but the data have {given}.")
     return dataclasses.replace(source, values=np.ascontiguousarray(values), names=None)
 
 
 def _named(names: tuple[str, ...]) -> bool:
-    return not all(name.removeprefix("x").isdecimal() for name in names)
+    return not all(re.fullmatch(r"x?\d*", name) for name in names)

@@ -36,6 +36,8 @@ class Recording:
     timed: bool = False
     #: What was decided while reading.
     notes: tuple[str, ...] = ()
+    #: The time that one of a frame's row numbers stands for.
+    row_time: float = 1.0
 
     @classmethod
     def from_runs(
@@ -164,6 +166,7 @@ def assemble(
         first.one_dimensional,
         dt is not None or first.stamps is not None,
         tuple(dict.fromkeys(notes)),
+        1.0 if first.counts_rows and dt is None else interval,
     )
 
 

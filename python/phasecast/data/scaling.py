@@ -55,6 +55,14 @@ class Scaling:
     def restore(self, coordinates: FloatArray) -> FloatArray:
         return np.asarray(self.mean + np.einsum("...i,ij->...j", coordinates, self.expansion * self.scale))
 
+    def first_unexplained(self, values: FloatArray) -> str | None:
+        """A column that was set aside, and that these values show to matter after all."""
+        if len(self.columns) == len(self.names):
+            return None
+        allowed = np.where(self.expansion.any(axis=0), 1e-3 * self.scale, 1e-9 * np.abs(self.mean))
+        differs = (np.abs(self.restore(self.reduce(values)) - values) > allowed).any(axis=0)
+        return self.names[differs.argmax()] if differs.any() else None
+
     def per_coordinate(self, name: str, settings: Sequence[Setting]) -> list[Setting]:
         """Settings given for each of the data's columns."""
         if len(settings) != len(self.names):

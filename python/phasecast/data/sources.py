@@ -68,8 +68,17 @@ def _as_table(values: FloatArray, label: str) -> FloatArray:
 def _unpack_pandas(data: Any, t: Any, label: str) -> Source:
     frame = data if data.ndim == 2 else data.to_frame("x" if data.name is None else data.name)
     time_name, counts_rows = None, False
-    if t is None and data.ndim == 2:
-        t = _time_column(frame)
+    if t is None and data.ndim == 2 and not holds_dates(frame.index):
+        parts = {str(name).lower(): name for name in frame.columns if str(name).lower() in ("year", "month", "day")}
+        if {"year", "month"} <= parts.keys():
+            import pandas as pd
+
+            t = pd.to_datetime(
+                pd.DataFrame({"day": 1} | {part: frame[name] for part, name in parts.items()}), errors="coerce"
+            )
+            frame = frame.drop(columns=list(parts.values()))
+        else:
+            t = _time_column(frame)
     if isinstance(t, str):
         if t not in frame.columns:
             raise InputError(f"{label} has no column {t!r}. Its columns are {', '.join(map(str, frame.columns))}.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasecast import _core, checks
-from phasecast.arraytypes import FloatArray
+from phasecast.arraytypes import BoolArray, FloatArray
 from phasecast.data.cycle import cycle_length
 
 # As a cubic smoothing spline's mu: nearly interpolation, but close stamps cannot blow the noise up.
@@ -33,12 +33,23 @@ class Stretch:
         return int(self.positions[-1] - self.positions[0] + 1e-6) + 1
 
     def last(self, samples: int) -> "Stretch":
-        """At least this many samples and rows up to the last complete row, and everything after it."""
-        anchor = len(self) - 1
-        if np.isnan(self.values[anchor]).any():
-            anchor -= int(np.isfinite(self.values[::-1]).all(axis=1).argmax())
-        first = int(np.searchsorted(self.positions, self.positions[anchor] - samples, side="right"))
-        return self[max(min(first, anchor + 1 - samples), 0) :]
+        """The end, with at least this many samples and this many values of each variable, if there are so many."""
+        first = int(np.searchsorted(self.positions, self.positions[-1] - samples, side="right"))
+        first = max(min(first, len(self) - samples), 0)
+        if np.isnan(self.values[first:]).any():
+            enough = (np.cumsum(np.isfinite(self.values[::-1]), axis=0) >= samples).all(axis=1)
+            first = min(first, len(self) - 1 - int(enough.argmax())) if enough.any() else 0
+        return self[first:]
+
+    def settled_rows(self) -> BoolArray:
+        """Those with every variable; or, where sensors take turns, with any."""
+        known = np.isfinite(self.values)
+        complete = known.all(axis=1)
+        return (
+            complete
+            if 4 * complete.sum() > known.sum(axis=0).min() or not known.any(axis=0).all()
+            else known.any(axis=1)
+        )
 
     def grid(self) -> FloatArray:
         """The regular positions that end on the last row."""

@@ -71,8 +71,13 @@ class Training:
     def recent_past(self, run: Recording, shortest: int, memory: int) -> Stretch:
         """The end of a run, from after its last long gap if enough follows that."""
         tail = Stretch(run.runs[0], run.positions[0]).last(memory)
+        if name := self.scaling.first_unexplained(tail.values):
+            raise InputError(
+                f'"{name}" was constant or followed from the other columns when the model was fitted, '
+                "but has changed. Fit again, or update with refit=True."
+            )
         past = Stretch(self.scaling.reduce(tail.values), tail.positions)
-        complete = np.flatnonzero(np.isfinite(past.values).all(axis=1))
+        complete = np.flatnonzero(past.settled_rows())
         available = past[: complete[-1] + 1].span if len(complete) >= min(shortest, 4) else len(complete)
         _require(available, shortest, "a forecast from this model")
         starts = [rows.start for rows in past.pieces(self.bridge)] if past.has_gaps() else []

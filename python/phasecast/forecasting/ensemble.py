@@ -38,7 +38,7 @@ def draw_members(
     # Evenly spaced quantiles in a new order at each step keep the band's edges from trembling.
     levels = np.array([NormalDist().inv_cdf((rank + 0.5) / count) for rank in range(count)])
     measured = paths + predictor.noise * rng.permuted(np.broadcast_to(levels[:, None, None], paths.shape), axis=0)
-    members = np.where(has_run_away(paths, training)[..., None], long_run, measured)
+    members = np.where(has_run_away(paths, training, past)[..., None], long_run, measured)
     window = max(round(training.cycle), 1)
     variance, signal = (
         moving_mean(values, window)
@@ -55,9 +55,11 @@ def draw_members(
     return members
 
 
-def has_run_away(paths: FloatArray, training: Training) -> BoolArray:
+def has_run_away(paths: FloatArray, training: Training, past: Stretch | None = None) -> BoolArray:
     """For (paths, steps, variables), true from where each leaves the data's range on its way out of bounds."""
     low, high = training.extent
+    if past is not None:
+        low, high = np.fmin(low, np.fmin.reduce(past.values)), np.fmax(high, np.fmax.reduce(past.values))
     beyond = np.nan_to_num(np.maximum(low - paths, paths - high) / (high - low + 1e-9), nan=np.inf).max(axis=2)
     lost = np.maximum.accumulate(beyond > _RUNAWAY, axis=1)
     # Back to the last step that was inside the range.
@@ -67,7 +69,7 @@ def has_run_away(paths: FloatArray, training: Training) -> BoolArray:
 
 def tamed(path: FloatArray, past: Stretch, training: Training) -> FloatArray:
     """A point forecast that, if it runs away, instead sinks back to the record's mean."""
-    lost = has_run_away(path[None], training)[0]
+    lost = has_run_away(path[None], training, past)[0]
     if not lost.any():
         return path
     first = int(lost.argmax())

@@ -15,6 +15,7 @@ from phasecast.data.continuation import conform, extended, joined
 from phasecast.data.recording import Recording
 from phasecast.data.stretch import Stretch
 from phasecast.data.training import Training
+from phasecast.errors import InputError
 from phasecast.fields import Field
 from phasecast.forecasting.calibration import calibrate
 from phasecast.forecasting.ensemble import Calibration, draw_members, tamed
@@ -109,8 +110,11 @@ class Model:
             return dataclasses.replace(self, latest=latest.part(0, slice(-kept, None)))
         recording = self.recording.followed_by(joined(last_run, latest), keep=-1)
         with self._running():
-            training = Training.of(recording, like=self.training)
-            return Model(self.method, recording, training, self.predictor.refit(training), self.seed, self.threads)
+            # A column that was set aside and has come to life needs a new model altogether.
+            afresh = self.training.scaling.first_unexplained(latest.runs[0])
+            training = Training.of(recording, like=None if afresh else self.training)
+            predictor = self.method.fit(training) if afresh else self.predictor.refit(training)
+            return Model(self.method, recording, training, predictor, self.seed, self.threads)
 
     def filter(self, data: Data) -> Any:
         """The data with their noise removed by the learned dynamics, and short gaps filled.
@@ -118,14 +122,16 @@ class Model:
         The result is shaped like the data, with the runs one after another; pandas objects keep their labels.
         """
         recording, scaling = conform(data, self.recording), self.training.scaling
-        runs = []
+        runs, shortest = [], max(self.predictor.shortest_past, 4)
+        if (longest := max(map(len, recording.runs))) < shortest:
+            raise InputError(f"This model needs at least {shortest} samples in a row to filter; there are {longest}.")
         with self._running():
             for values, positions in zip(recording.runs, recording.positions, strict=True):
                 stretch = Stretch(scaling.reduce(values), positions)
                 runs.append(np.array(values))
                 for rows in stretch.pieces(self.training.bridge):
                     # A piece too short to find the state in is left as it was measured.
-                    if np.isfinite(stretch.values[rows]).sum(axis=0).min() >= max(self.predictor.shortest_past, 4):
+                    if np.isfinite(stretch.values[rows]).sum(axis=0).min() >= shortest:
                         runs[-1][rows] = scaling.restore(self.predictor.denoise(stretch[rows]))
         return _labelled_like(data, recording, np.concatenate(runs))
 
@@ -145,8 +151,9 @@ class Model:
     def describe(self) -> dict[str, str]:
         """What was read, what was chosen and why, by topic."""
         cycle, noise = self.training.cycle, self.training.scaling.listed(self.predictor.noise.round(3), ".1%")
+        updated = [f"Updated to {self.latest.stamps(self.latest.times[0][-1:])[0]}."] if self.latest else []
         return {
-            "data": " ".join([self.recording.summary(), *self.training.notes]),
+            "data": " ".join([self.recording.summary(), *self.training.notes, *updated]),
             "cycle": f"about {cycle:.3g} samples" if cycle > 4 else "4 samples or fewer, as for a map or for noise",
             "noise": f"{noise} (of the standard deviation)",
             **self.predictor.describe(self.training),
@@ -216,8 +223,7 @@ def _labelled_like(data: Data, recording: Recording, values: FloatArray) -> Any:
         )
     import pandas as pd
 
-    return (
-        pd.Series(values[:, 0], data.index, name=data.name)
-        if data.ndim == 1
-        else pd.DataFrame(values, data.index, list(recording.names))
-    )
+    if data.ndim == 1:
+        return pd.Series(values[:, 0], data.index, name=data.name)
+    filtered = pd.DataFrame(values, data.index, list(recording.names))
+    return data.assign(**dict(filtered.items())) if set(recording.names) <= set(data.columns) else filtered

@@ -77,7 +77,7 @@ def load(path: str | os.PathLike[str]) -> Model:
             raise ValueError("its checksum does not match")
         model = _decode(description["model"], entries)
         with np.errstate(all="raise", under="ignore"):
-            model.forecast(1)
+            model.predictor.forecast(max(model.training.stretches, key=len).last(model.predictor.memory), 1)
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except LimitError as error:

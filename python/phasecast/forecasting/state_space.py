@@ -44,11 +44,17 @@ class StateSpace:
             _core.RescaledField(flow.field.native, order, offset, unit, training.dt * flow.samples_per_unit), names
         )
         variables = tuple(name for name in names if name in scaling.names)
-        extent = offset[:, None] + unit[:, None] * flow.bounds[order]
+        extent = (
+            offset[:, None]
+            + unit[:, None]
+            * np.column_stack([np.minimum(flow.bounds[:, 0], flow.state), np.maximum(flow.bounds[:, 1], flow.state)])[
+                order
+            ]
+        )
         return cls(field, field.names, variables, offset + unit * flow.state[order], flow.age, extent)
 
 
 def with_a_field(training: Training) -> Predictor:
     """A predictor whose dynamics are a vector field in the measured variables."""
     checks.within_limit("For a density, the number of variables", training.variables, MAX_DIMENSION, "Choose fewer.")
-    return (Flow(sensors=False) if training.variables >= 3 else Delaunay()).fit(training)
+    return (Flow(sensors=False) if training.variables >= 3 else Delaunay(lookback=1)).fit(training)

@@ -16,8 +16,10 @@ def verdict(training: Training, errors: FloatArray, past: Stretch) -> str:
     """The warnings that apply, or "". `errors` is as in `Calibration`."""
     if training.samples < max(FEWEST_FOR_NONLINEAR, _FEWEST_CYCLES * training.cycle):
         cycles = f", about {training.samples / training.cycle:.0f} cycles," * (training.cycle > 4)
-        return f"too short: {training.samples} samples{cycles} cannot support a nonlinear forecast"
-    return "; ".join(filter(None, (_skill(training, errors), _drift(training), _novelty(training, past))))
+        skill: str | None = f"too short: {training.samples} samples{cycles} cannot support a nonlinear forecast"
+    else:
+        skill = _skill(training, errors)
+    return "; ".join(filter(None, (skill, _drift(training), _novelty(training, past))))
 
 
 def _skill(training: Training, errors: FloatArray) -> str | None:

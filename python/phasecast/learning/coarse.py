@@ -41,7 +41,7 @@ def _block_means(stretch: Stretch, factor: int) -> tuple[Stretch, FloatArray]:
         values[stretch.span - count * factor :].reshape(count, factor, -1)
         for values in (stretch.on_grid(), stretch.filled())
     )
-    means = np.where(2 * np.isfinite(measured).sum(axis=1) > factor, filled.mean(axis=1), np.nan)
+    means = np.where(np.isfinite(measured).any(axis=1), filled.mean(axis=1), np.nan)
     blocks = np.arange(count, dtype=float)
     return Stretch(means, blocks), stretch.positions[-1] - (factor - 1) / 2 - factor * blocks[::-1]
 

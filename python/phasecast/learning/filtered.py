@@ -92,7 +92,17 @@ class Filtered:
             return None
         field, state = Field(flow.native().field(self.estimate.weights)), self._follow(past.last(self.memory)).state
         coordinates = [(k, 0) if k < flow.measured else (None, k - flow.measured) for k in range(flow.dimension)]
-        return FlowState(field, state, 0.0, coordinates, flow.extent)
+        extent = flow.extent.copy()
+        if self.estimate.hidden:
+            # The fit has moved the hidden coordinates, so their range is taken from a path, while that stays sane.
+            path = field.native.integrate(state[None], np.arange(2.0 * self.memory), 1e-4, execution.native())
+            low, high = extent[: flow.measured].T
+            sane = np.minimum.accumulate(
+                (np.abs(path[:, : flow.measured] - (low + high) / 2) < 0.7 * (high - low)).all(axis=1)
+            )
+            hidden = np.vstack([state, path[sane]])[:, flow.measured :]
+            extent[flow.measured :] = np.column_stack([hidden.min(axis=0), hidden.max(axis=0)])
+        return FlowState(field, state, 0.0, coordinates, extent)
 
     def refit(self, training: Training) -> "Filtered":
         lesson = lesson_from(training.latest(MOST_SAMPLES), self.settling)

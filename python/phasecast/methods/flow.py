@@ -71,6 +71,8 @@ class FlowShape:
     bumps: bool = False
     #: Of the radial functions, in three dimensions.
     width: float = 1.5
+    #: Shorter integration steps, for dynamics far faster than the cycle.
+    stiff: bool = False
     #: Which first guess at the hidden coordinates.
     guess: int = 0
 
@@ -115,7 +117,7 @@ class FlowShape:
             groups.append(dimension + np.arange(len(own)) // SENSOR_TERMS)
 
         extent = np.column_stack([x.min(axis=0), x.max(axis=0)])
-        substeps = math.ceil(_STEPS_PER_CYCLE / max(material.cycle, 6))
+        substeps = math.ceil(_STEPS_PER_CYCLE / max(material.cycle, 6)) + 3 * self.stiff
         return Estimate(
             FlowDynamics(powers, bumps + radial, substeps, extent, measured, bool(self.sensors)),
             np.concatenate(free),
@@ -144,6 +146,7 @@ def flow_shapes(material: Material) -> list[list[FlowShape]]:
             FlowShape(3, some),
             FlowShape(2, bumps=True, sensors=True),
             FlowShape(3, sensors=True),
+            FlowShape(2, stiff=True),
         ],
         [FlowShape(2, many, width=0.9)],
     ]

@@ -91,11 +91,12 @@ def _least_squares(runs: list[FloatArray], order: int) -> Estimate:
         projections.append(np.array(weights[None, :-1]))
         unknowns += [1.0, weights[-1]]
         errors.append(np.sum((present[:, 0] - design @ weights) ** 2) / max(len(past) - len(weights), 1) + 1e-14)
-    values, count = np.concatenate(runs), 2 * variables
+    count = 2 * variables
+    # A linear model is as good far from the data as near them, so its bounds are far off.
     dynamics = MapDynamics(
         tuple(projections),
         (Gaussians(np.zeros((0, 1)), np.zeros((0, 1))),) * variables,
-        np.column_stack([values.min(axis=0), values.max(axis=0)]),
+        np.tile([-1e3, 1e3], (variables, 1)),
     )
     # The spread of the weights is left to calibration: a wrong gain would make the paths explode.
     precision, error = np.tile([1e16, 1.0], variables), np.array(errors)

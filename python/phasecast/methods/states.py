@@ -1,7 +1,5 @@
 """The state that the methods built on delay vectors use."""
 
-import numpy as np
-
 from phasecast.data.stretch import Stretch
 from phasecast.data.training import Training
 from phasecast.embedding.selection import EmbeddingChoice, for_forecasting
@@ -34,5 +32,5 @@ def choose_lags(
 
 def complete_part(past: Stretch) -> tuple[Stretch, float]:
     """The past up to its last complete row, and how many samples ago that was."""
-    rows = len(past) - int(np.isfinite(past.values[::-1]).all(axis=1).argmax())
+    rows = len(past) - int(past.settled_rows()[::-1].argmax())
     return past[:rows], float(past.positions[-1] - past.positions[rows - 1])

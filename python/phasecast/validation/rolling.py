@@ -26,11 +26,14 @@ def spread_origins(
     stretch = np.repeat(np.arange(len(lengths)), lengths)
     known = np.concatenate([np.arange(1, length + 1) for length in lengths])
     spans = np.concatenate([s.positions - s.positions[0] + 1 + 1e-6 for s in stretches])
-    first, last = (round(share * len(known)) for share in within)
-    ahead = np.minimum(np.array(lengths)[stretch] - known, last - 1 - np.arange(len(known)))
-    complete = np.concatenate([np.isfinite(s.values).all(axis=1) for s in stretches])
+    usable = np.concatenate([s.settled_rows() for s in stretches])
+    seen = np.cumsum(usable)
+    first, last = (round(share * seen[-1]) for share in within)
+    ahead = np.minimum(np.array(lengths)[stretch] - known, last - seen)
+    # Not just after a long gap either.
+    unbroken = 2 * (seen - np.pad(seen, (shortest, 0))[: len(seen)]) > shortest
     possible = np.flatnonzero(
-        (np.arange(len(known)) >= first - 1) & (np.minimum(known, spans) >= shortest) & complete & (ahead >= 1)
+        (seen >= first) & (np.minimum(known, spans) >= shortest) & usable & unbroken & (ahead >= 1)
     )
     if not len(possible):
         return []
