@@ -34,3 +34,5 @@ if(NOT MSVC)
   set_source_files_properties(cpp/src/neighbours/kernels.cpp cpp/src/neighbours/search.cpp cpp/src/fields/delaunay_walk.cpp
                               PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 endif()
+# What the compiler does not inline is shared between the copies, so Eigen's temporaries need one layout in all.
+set_source_files_properties(cpp/src/fields/delaunay_walk.cpp PROPERTIES COMPILE_DEFINITIONS EIGEN_MAX_STATIC_ALIGN_BYTES=16)

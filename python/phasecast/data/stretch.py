@@ -45,11 +45,8 @@ class Stretch:
         """Those with every variable; or, where sensors take turns, with any."""
         known = np.isfinite(self.values)
         complete = known.all(axis=1)
-        return (
-            complete
-            if 4 * complete.sum() > known.sum(axis=0).min() or not known.any(axis=0).all()
-            else known.any(axis=1)
-        )
+        enough = 4 * complete.sum() > known.sum(axis=0).min() or not known.any(axis=0).all()
+        return np.asarray(complete if enough else known.any(axis=1))
 
     def grid(self) -> FloatArray:
         """The regular positions that end on the last row."""
