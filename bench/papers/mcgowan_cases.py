@@ -128,9 +128,10 @@ def densities() -> None:
         "partial": LORENZ.fit(record, full=False),
         "default": LORENZ.fit(record, full=True, default=True),
     }
-    for step, suffix in ((1, ""), (None, "-default-step")):
-        found = {name: pc.density(field, truth[1103], 500, dt=0.01, step=step) for name, field in fields.items()}
-        found |= {name: model.density(500, step=step) for name, model in models.items()}
+    # The paper's step of one sample spreads mass so thinly that the usual cut-off would drop most of it.
+    for settings, suffix in (({"step": 1, "cutoff": 1e-10}, ""), ({}, "-default-step")):
+        found = {name: pc.density(field, truth[1103], 500, dt=0.01, **settings) for name, field in fields.items()}
+        found |= {name: model.density(500, **settings) for name, model in models.items()}
         figure, axes = panels(5, 4, height=1.8, width=12, sharey=True, width_ratios=[6, 1, 1, 1])
         for (name, density), (over_time, *slices) in zip(found.items(), axes, strict=True):
             draw_density(over_time, density, 0)

@@ -9,7 +9,6 @@ import tracemalloc
 from collections.abc import Iterator
 from pathlib import Path
 
-import kedm
 import numpy as np
 import pandas as pd
 import phasecast as pc
@@ -93,6 +92,8 @@ def streaming() -> Iterator[str]:
 
 
 def simple_methods() -> Iterator[str]:
+    import kedm  # Late, as it binds the process to one core.
+
     x = record(20_000)[:, 0]
     method, frame = pc.Analogue(embedding=pc.Embedding(dimension=3, delay=4)), pd.DataFrame({"x": x})
     peer = {

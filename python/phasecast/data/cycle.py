@@ -43,8 +43,8 @@ def cycle_length(runs: Sequence[FloatArray]) -> float:
 def _spectrum(runs: Sequence[FloatArray], size: int) -> FloatArray:
     """The summed periodograms of the longest few segments, without the zero frequency."""
     segments = [run[start : start + size] for run in runs for start in range(0, len(run), size)]
-    power = np.zeros((size // 2, runs[0].shape[1]))
-    for segment in sorted(segments, key=len)[-8:]:
+    power = np.zeros((size // 2, runs[0].shape[1]), order="F")
+    for segment in map(np.asfortranarray, sorted(segments, key=len)[-8:]):
         ramp = np.minimum(np.arange(len(segment)) + 0.5, np.arange(len(segment))[::-1] + 0.5) / (0.1 * len(segment))
         taper = np.sin(np.pi / 2 * np.minimum(ramp, 1))[:, None] ** 2
         power += np.abs(np.fft.rfft((segment - segment.mean(axis=0)) * taper, size, axis=0)[1:]) ** 2

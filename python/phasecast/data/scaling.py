@@ -30,7 +30,8 @@ class Scaling:
 
     @classmethod
     def of(cls, recording: Recording) -> "Scaling":
-        values = np.concatenate(recording.runs)
+        # NumPy reduces a column many times faster when it is contiguous.
+        values = np.asfortranarray(np.concatenate(recording.runs))
         if (empty := np.isnan(values).all(axis=0)).any():
             raise InputError(f'"{recording.names[empty.argmax()]}" holds no values. Leave that column out.')
         low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
