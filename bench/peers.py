@@ -58,11 +58,12 @@ def s_map(y: np.ndarray) -> Iterator[np.ndarray]:
     import pandas as pd
     import pyEDM
 
-    names, known = [f"x{k}" for k in range(y.shape[1])], len(y)
-    options = {"E": 2 if len(names) > 1 else 6, "tau": -5, "theta": 8, "knn": 100, "noTime": True, "kdWorkers": 1}
+    lags = range(0, 10 if y.shape[1] > 1 else 30, 5)
+    known, options = len(y) - lags[-1], {"theta": 8, "knn": 100, "embedded": True, "noTime": True, "kdWorkers": 1}
     for end in itertools.count(known):
-        frame = pd.DataFrame(y, columns=names)
-        found = (pyEDM.SMap(frame, names, name, [1, known], [end - 1, end], **options) for name in names)
+        frame = pd.DataFrame(np.hstack([y[lags[-1] - lag : len(y) - lag] for lag in lags])).add_prefix("x")
+        names = list(frame.columns)
+        found = (pyEDM.SMap(frame, names, name, [1, known], [end - 1, end], **options) for name in names[: y.shape[1]])
         y = np.vstack([y, [result["predictions"]["Predictions"].iloc[-1] for result in found]])
         yield y[-1]
 
