@@ -112,7 +112,9 @@ def _draw(panel: object, label: str, study: dict[float, dict[str, np.ndarray]]) 
         )
         medians[kind] = middle
         print(f"Figure 6, {label} {list(study)}, {kind}: median E {middle.round(2).tolist()}")
-    panel.set(xticks=range(len(study)), xticklabels=[f"{value:g}" for value in study], xlabel=label, ylabel="E")
+    panel.set(
+        xticks=range(len(study)), xticklabels=[f"{value:g}" for value in study], xlabel=label, ylabel="E", ylim=(0, 15)
+    )
     return medians
 
 
