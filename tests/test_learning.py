@@ -68,11 +68,23 @@ def test_the_papers_lorenz_case(lorenz_case):
     assert np.median([error(pc.forecast(y[:, 0], 500).values, truth) for y, truth in cases[:15]]) <= 3.2
 
 
-def test_prints_the_equations_in_the_users_names_and_units(lorenz):
-    record = lorenz.simulate(3000, noise=0.1) * [1, 1, 10]
-    text = pc.fit(pc.Recording.from_runs([record], dt=0.01, names="abc")).describe()["equations"]
-    assert re.sub(r"[\d.]+ ", "", text).splitlines() == ["da/dt = −a + b", "db/dt = a − b − a c", "dc/dt = −c + a b"]
-    assert_allclose([float(n) for n in re.findall(r"[\d.]+", text)], [10, 10, 28, 1, 0.1, 8 / 3, 10], rtol=0.03)
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_prints_the_equations_in_the_users_names_and_units(noise, lorenz):
+    exact = 0
+    for seed in range(6):
+        record = lorenz.simulate(3000, noise=noise, seed=seed) * [1, 1, 10]
+        text = pc.fit(pc.Recording.from_runs([record], dt=0.01, names="abc")).describe()["equations"]
+        found = {
+            (line[1], term.strip()): float(sign.replace("−", "-") + size)
+            for line in text.splitlines()
+            for sign, size, term in re.findall(r"([−+]?) ?(\d[\d.e+-]*)([ abc²³]*)", line)
+        }
+        true = {("a", "a"): -10, ("a", "b"): 10, ("b", "a"): 28, ("b", "b"): -1, ("b", "a c"): -0.1}
+        true |= {("c", "c"): -8 / 3, ("c", "a b"): 10}
+        assert_allclose([found[term] for term in true], list(true.values()), rtol=0.03)
+        exact += found.keys() == true.keys()
+    # Noise now and then makes a small term look real.
+    assert exact >= (5 if noise else 6)
 
 
 def with_gaps(y, rng):

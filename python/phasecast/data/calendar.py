@@ -34,7 +34,7 @@ class Calendar:
         if hours >= 28 * 24 and one_a_month and (local.is_month_end.all() or np.ptp(local.day) <= 3):
             day = _MONTH_END if local.is_month_end.all() else int(np.median(local.day))
             return cls("month", local[0].isoformat(), day, zone)
-        if hours == 24 and len(local) > 10 and (local.dayofweek < 5).all() and local.normalize().is_unique:
+        if hours == 24 and len(local) > 10 and (local.day_of_week < 5).all() and local.normalize().is_unique:
             return cls("business day", local[0].isoformat(), zone=zone)
         unit = next((name for name, size in _MICROSECONDS.items() if hours * 3_600e6 >= size), "second")
         return cls(unit, local[0].isoformat(), zone=zone)

@@ -149,6 +149,8 @@ def _parse(label: str, lines: list[str], body: list[int], separator: str, width:
         count = len(row.split()) if separator == " " else row.count(separator) + 1
         if count != width and (count := len(_split(row, separator))) != width:
             raise InputError(f"{label}, line {number + 1} has {count} columns, but the other lines have {width}.")
+    # From 3.1 on, pandas always parses numbers exactly.
+    exact = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
     try:
         cells = pd.read_csv(
             io.StringIO("\n".join(rows)),
@@ -158,8 +160,8 @@ def _parse(label: str, lines: list[str], body: list[int], separator: str, width:
             na_filter=False,
             skipinitialspace=True,
             skip_blank_lines=False,
-            float_precision="round_trip",
             low_memory=False,
+            **exact,
         )
     except pd.errors.ParserError:
         cells = ()

@@ -185,7 +185,9 @@ def _scaling_region(
             best, longest = slice(first, ends[first + steady - 1] + 1), length
     if best is None:
         return None, None
-    return float(np.polyfit(x[best], y[best], 1)[0]), (float(radii[best][0]), float(radii[best][-1]))
+    # The smallest radii rest on a few close returns, so they count for less.
+    slope = np.polyfit(x[best], y[best], 1, w=counts[usable][best] ** 0.125)[0]
+    return float(slope), (float(radii[best][0]), float(radii[best][-1]))
 
 
 def _checked(given: ArrayLike) -> FloatArray:

@@ -25,10 +25,13 @@ def written_out(estimate: Estimate, directions: FloatArray, training: Training) 
     mean, scale = scaling.mean[scaling.columns], scaling.scale[scaling.columns]
     powers, expansion = _undo_standardising(flow.powers, mean / scale)
     shape = (-1, flow.dimension, len(flow.powers))
-    values, spreads = (estimate.weights_of(rows).reshape(shape) @ expansion for rows in (estimate.unknowns, directions))
+    values, spreads = (estimate.weights_of(rows).reshape(shape) for rows in (estimate.unknowns, directions))
+    sizes, root = _error_of_every_term(flow.powers, spreads, training)
+    values = values @ expansion
     lines = []
     for variable in order:
-        coefficients = _significant(values[0, variable], spreads[:, variable])
+        errors = np.vstack([spreads[:, variable], sizes[variable] * root])
+        coefficients = _significant(values[0, variable], errors @ expansion)
         coefficients *= scale[variable] / training.dt / (scale**powers).prod(axis=1)
         kept = sorted(np.flatnonzero(coefficients), key=lambda term: (powers[term].sum(), *-powers[term, order]))
         if len(kept) > _MOST_TERMS:
@@ -42,6 +45,21 @@ def written_out(estimate: Estimate, directions: FloatArray, training: Training) 
         right = " ".join(f"{term[0].replace('-', '−')} {term[1:]}" for term in terms).removeprefix("+ ")
         lines.append(f"d{names[variable]}/dt = {'−' + right[2:] if right.startswith('−') else right or 0}")
     return "\n".join(lines)
+
+
+def _error_of_every_term(
+    powers: np.ndarray[tuple[int, ...], np.dtype[np.int32]], spreads: FloatArray, training: Training
+) -> tuple[FloatArray, FloatArray]:
+    """The fit's uncertainty, extended to the terms it pruned: a size for each equation, and a covariance root.
+
+    A small term that was pruned in standardised coordinates leaves its work to others, which then look certain.
+    """
+    points = np.concatenate([stretch.values for stretch in training.stretches])
+    points = np.nan_to_num(points[:: len(points) // 2000 + 1])
+    design = np.column_stack([(points**term).prod(axis=1) for term in powers])
+    factor = np.linalg.cholesky(design.T @ design / len(points) + 1e-9 * np.eye(len(powers)))
+    variance = ((spreads @ factor) ** 2).sum(axis=(0, 2)) / np.maximum(spreads.any(axis=0).sum(axis=1), 1)
+    return np.sqrt(variance), np.linalg.inv(factor)
 
 
 def _undo_standardising(

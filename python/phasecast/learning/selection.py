@@ -28,6 +28,7 @@ _CONTENDING, _ENDURANCE = 4.0, 0.6
 _ORIGINS = 16
 # Where chance drives the data, a nonlinear model has to beat an autoregression by this many nats.
 _BURDEN_OF_PROOF = 10.0
+_NO_NOISE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +68,11 @@ def choose(candidates: Sequence[Candidate], material: Material) -> Committee:
     ranked = sorted((c for c in candidates if np.isfinite(c.score)), key=lambda candidate: -candidate.score)
     if not ranked:
         raise InputError("No dynamics of this form could be fitted to the data. Try method='auto' or 'linear'.")
+    flows = [c for c in ranked if c.name == "Flow" and not c.estimate.hidden]
+    if exact := [c for c in flows if c.estimate.explains_data and c.estimate.noise.max() < _NO_NOISE]:
+        # With no noise, extra weights gain evidence only by absorbing the integrator's error.
+        fewest = min(len(c.estimate.free) for c in exact)
+        ranked = [c for c in ranked if c not in exact or len(c.estimate.free) == fewest]
     rows = ranked[0].estimate.scored / material.variables
     temperature = _TEMPERATURE * rows / max(material.cycle, 10)
     behind = {c: (ranked[0].score - c.score) * ranked[0].estimate.scored for c in ranked}
