@@ -130,7 +130,8 @@ void keep_only(Mesh& mesh, Rows rows) {
 void index_starts(Mesh& mesh) {
     const Table<std::int32_t>& simplices = mesh.simplices.vertices;
     const auto dimension = static_cast<double>(mesh.vertices.cols());
-    mesh.cells_per_axis = static_cast<int>(std::pow(8.0 * static_cast<double>(mesh.vertices.rows()), 1 / dimension));
+    mesh.cells_per_axis =
+        static_cast<int>(std::pow(8.0 * static_cast<double>(mesh.vertices.rows()), 1 / dimension));
     mesh.starts.assign(std::llround(std::pow(mesh.cells_per_axis, dimension)), -1);
     Rows touching(mesh.vertices.rows());
     for (std::int32_t simplex = 0; simplex < simplices.rows(); ++simplex) {

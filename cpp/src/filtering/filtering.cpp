@@ -16,8 +16,8 @@ struct Sizes {
 };
 
 void check(const Gaussians& gaussians, Index dimension) {
-    require(gaussians.centres.rows() == gaussians.widths.rows() && gaussians.widths.cols() == dimension && gaussians.centres.cols() == dimension &&
-                (gaussians.widths.array() > 0).all(),
+    require(gaussians.centres.rows() == gaussians.widths.rows() && gaussians.widths.cols() == dimension &&
+                gaussians.centres.cols() == dimension && (gaussians.widths.array() > 0).all(),
             "Each Gaussian needs a centre in the model's space, and positive widths.");
 }
 

@@ -54,7 +54,10 @@ public:
     explicit RadialFunctions(const Gaussians& given)
         : size_(padded(given.centres.rows())), centres_(size_ * given.centres.cols()), sharpness_(centres_) {
         for (Index c = 0; c < given.centres.rows(); ++c) {
-            for (Index k = 0; k < given.centres.cols(); ++k) {centres_[k * size_ + c] = given.centres(c, k); sharpness_[k * size_ + c] = 1 / (given.widths(c, k) * given.widths(c, k));}
+            for (Index k = 0; k < given.centres.cols(); ++k) {
+                centres_[k * size_ + c] = given.centres(c, k);
+                sharpness_[k * size_ + c] = 1 / (given.widths(c, k) * given.widths(c, k));
+            }
         }
     }
 
@@ -68,8 +71,7 @@ public:
                 squared = xsimd::fma(gap * load(&sharpness_[k * size_ + c]), gap, squared);
             }
             // The floor keeps subnormal numbers, which are slow, out of everything downstream.
-            xsimd::exp(xsimd::max(-0.5 * squared, Batch(-60.0)))
-                .store_unaligned(values + c);
+            xsimd::exp(xsimd::max(-0.5 * squared, Batch(-60.0))).store_unaligned(values + c);
         }
     }
 
