@@ -68,7 +68,7 @@ def test_verdicts(make, verdict, record, rng):
     ],
 )
 def test_bands_hold_on_real_recordings(name, options, steps, recordings):
-    recording = pc.read(recordings / name, **options).part(0, slice(4000))
+    recording = pc.read(recordings / name, **options).part(0, slice(10_000))
     assert 0.82 <= pc.backtest(recording, steps, origins=100, fits=2).coverage.mean() <= 0.97
 
 
