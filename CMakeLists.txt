@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.26)
-project(phasecast VERSION 0.1.0 LANGUAGES CXX)
+file(STRINGS python/phasecast/__init__.py version_line REGEX "^__version__")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(phasecast VERSION ${version} LANGUAGES CXX)
 
 option(PHASECAST_WERROR "Treat compiler warnings as errors" OFF)
 option(PHASECAST_TESTS "Build the C++ tests, and everything under the address and undefined-behaviour sanitizers" OFF)
@@ -56,6 +58,8 @@ add_library(phasecast STATIC
   cpp/src/integration/integrate.cpp
   cpp/src/transfer/ulam.cpp
   cpp/src/transfer/evolution.cpp
+  cpp/src/basis/basis.cpp
+  cpp/src/filtering/weight_layout.cpp
   cpp/src/filtering/filtering.cpp)
 add_library(phasecast::phasecast ALIAS phasecast)
 target_compile_features(phasecast PUBLIC cxx_std_20)

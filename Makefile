@@ -6,14 +6,22 @@ INSTALLED := .venv/installed
 TOOLS := PATH="$(CURDIR)/$(BIN):$$PATH"
 CONFIGURE := $(TOOLS) cmake -G Ninja -DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python
 
-.PHONY: demo test lint format wheel cpp cpp-test bench-tools clean
+# The workers use every core already. Two threads each, which sleep when idle, still run the parallel code.
+PYTEST := OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive $(BIN)/pytest -n auto --dist worksteal
+
+.PHONY: demo test test-all lint format wheel cpp cpp-test bench-tools clean
 
 demo: $(INSTALLED)
 	mkdir -p out
 	$(BIN)/phasecast demo --plot out/demo.png
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(PYTEST) -m "not slow"
+
+test-all: test
+	$(PYTEST) -m slow
+	PHASECAST_SIMD=avx2 $(PYTEST) -m "not slow"
+	PHASECAST_SIMD=baseline $(PYTEST) -m "not slow"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

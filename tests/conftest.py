@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,8 @@ def recordings():
     """Published recordings, which are not ours to distribute."""
     folder = Path(__file__).parents[2] / "shared" / "recordings"
     if not folder.is_dir():
+        if os.environ.get("PHASECAST_NEED_RECORDINGS"):
+            pytest.fail(f"the published recordings must be in {folder}")
         pytest.skip("the published recordings are not here")
     return folder
 

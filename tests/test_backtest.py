@@ -58,6 +58,15 @@ def test_verdicts(make, verdict, record, rng):
     assert verdict in pc.forecast(data, 10).verdict
 
 
+def test_a_verdict_is_data_whatever_the_variable_is_called(rng):
+    name = "a; b: c"
+    rising = pc.Recording.from_runs([np.linspace(0, 8, 600) + rng.standard_normal(600)], names=[name])
+    result = pc.backtest(rising, 3, fits=1, method="linear")
+    drift = next(finding for finding in result.findings if finding.kind == "drifting")
+    assert (drift.variable, drift.measure, drift.rises) == (name, "level", True)
+    assert "b" not in result.plot().legends[0].get_title().get_text().split(", ")
+
+
 @pytest.mark.parametrize(
     ("name", "options", "steps"),
     [

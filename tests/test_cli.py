@@ -1,3 +1,4 @@
+import importlib.metadata
 import json
 from pathlib import Path
 
@@ -17,6 +18,11 @@ def record(tmp_path, lorenz):
 
 def is_png(name):
     return Path(name).read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_version_is_the_installed_one(command):
+    assert pc.__version__ == importlib.metadata.version("phasecast")
+    assert command("--version") == (0, f"phasecast {pc.__version__}\n", "")
 
 
 def test_demo(command):

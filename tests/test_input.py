@@ -17,10 +17,28 @@ def record(lorenz):
     return lorenz.simulate(500, dt=0.03, noise=0.2)
 
 
-def is_sound(forecast, data):
+def is_sound(model, steps, members):
+    """Whether a forecast and its band stay near the data, and rest on what the predictor gave.
+
+    A path that is NaN is replaced by a fallback, so the predictor is asked too.
+    """
+    forecast, data = model.forecast(steps, members=members), np.concatenate(model.recording.runs)
     low, high = np.nanmin(data), np.nanmax(data)
-    numbers = np.array([forecast.values, *forecast.interval()])
-    return bool((np.abs(numbers - (low + high) / 2) <= 2 * (high - low)).all()) and isinstance(forecast.verdict, str)
+    near = np.abs(np.array([forecast.values, *forecast.interval()]) - (low + high) / 2) <= 2 * (high - low)
+    predictor, training = model.predictor, model.training
+    past = training.recent_past(forecast.history, predictor.shortest_past, predictor.memory)
+    query = pc.Query(training.standardisation.apply(past), steps)
+    own = [predictor.forecast(query), *predictor.members(query, 4, 1.0, np.random.default_rng(0))]
+    return bool(near.all() and np.isfinite(own).all()) and isinstance(forecast.verdict, str)
+
+
+@pytest.mark.parametrize("broken", ["forecast", "members"])
+def test_a_predictor_that_gives_nan_is_not_sound(broken, record, monkeypatch):
+    model = pc.fit(record, method="linear")
+    assert is_sound(model, 10, 20)
+    working = getattr(type(model.predictor), broken)
+    monkeypatch.setattr(type(model.predictor), broken, lambda *arguments: np.nan * working(*arguments))
+    assert not is_sound(model, 10, 20)
 
 
 @every_method
@@ -102,11 +120,11 @@ def test_no_record_gives_a_crash_or_a_nan(method, seed, lorenz):
     recording = awkward_record(np.random.default_rng(seed), lorenz)
     try:
         model = pc.fit(recording, method=method)
-        forecast = model.forecast(40, members=40)
+        sound = is_sound(model, 40, 40)
     except pc.InputError as error:
         assert "too short" in str(error) or "constant" in str(error)  # noqa: PT017
     else:
-        assert is_sound(forecast, np.concatenate(recording.runs))
+        assert sound
         assert np.isfinite(
             model.filter(recording).reshape(recording.samples, -1)[np.isfinite(np.concatenate(recording.runs))]
         ).all()
@@ -160,7 +178,7 @@ def test_sparse_and_alternating_samples(method, record):
     turns = np.where(np.arange(500)[:, None] % 2 == [0, 1, 0], record, np.nan)
     alone = np.r_[record[:, 0], np.full(200, np.nan), 1.0]
     for data, options in ((turns, {}), (alone, {}), (record[:300, 0], {"t": 5.0 * np.arange(300), "dt": 1})):
-        assert is_sound(pc.forecast(data, 10, method=method, members=20, **options), data)
+        assert is_sound(pc.fit(data, method=method, **options), 10, 20)
 
 
 def test_years_and_months_in_a_frame(record):

@@ -117,6 +117,21 @@ print(os.wait()[1])
     assert in_new_python(program) == "0"
 
 
+def test_the_environment_can_limit_the_instruction_set(monkeypatch):
+    program = """
+import phasecast as pc
+try:
+    pc.fit(pc.systems.lorenz().simulate(100), method="linear")
+    print(pc._core.available_simd().name)
+except pc.InputError as error:
+    print(error)
+"""
+    monkeypatch.setenv("PHASECAST_SIMD", "baseline")
+    assert in_new_python(program) == "baseline"
+    monkeypatch.setenv("PHASECAST_SIMD", "sse")
+    assert "must be baseline, avx2 or avx512" in in_new_python(program)
+
+
 def test_forecasting_an_array_loads_no_heavy_library():
     program = """
 import os, sys

@@ -8,10 +8,10 @@ import pandas as pd
 import phasecast as pc
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from phasecast.forecasting import saving
 from phasecast.methods import BY_NAME
 
 KEPT = Path(__file__).with_name("models")
+every_kept_model = pytest.mark.parametrize("path", sorted(KEPT.glob("*.phasecast")), ids=lambda path: path.stem)
 
 
 @pytest.fixture(scope="module")
@@ -38,16 +38,59 @@ def test_a_loaded_or_unpickled_model_forecasts_the_same(method, frame, tmp_path)
         assert copy.forecast(30).to_frame(quantiles=[0.1]).equals(expected)
 
 
-@pytest.mark.parametrize("path", sorted(KEPT.glob("*.phasecast")), ids=lambda path: path.stem)
-def test_models_of_every_format_still_open(path):
+@every_kept_model
+def test_models_of_every_format_forecast_as_they_did(path):
+    """The expected numbers and text came from the release that wrote each file."""
+    model, report = pc.load(path), json.loads((KEPT / "reports.json").read_text())[path.stem]
+    forecast = model.forecast(5, members=4000)
+    assert_allclose(forecast.values, json.loads((KEPT / "forecasts.json").read_text())[path.stem], rtol=1e-5)
+    assert model.describe() == report["description"]
+    assert str(forecast.to_frame().index[-1]) == report["last_time"]
+    assert (model.memo.calibration is not None) == ("band" in report)
+    if "band" in report:
+        # The members themselves differ between machines, as an eigenvector's sign may.
+        low, high = np.array(report["band"])
+        assert (np.abs(np.array(forecast.interval()) - [low, high]) <= 0.06 * (high - low) + 1e-5).all()
+        assert forecast.verdict == report["verdict"]
+
+
+@every_kept_model
+def test_models_of_every_format_can_be_saved_again_and_refitted(path, tmp_path):
     model = pc.load(path)
-    assert_allclose(model.forecast(5).values, json.loads((KEPT / "forecasts.json").read_text())[path.stem], rtol=1e-5)
-    assert np.isfinite(model.update(model.recording.runs[-1][-9:], refit=True).forecast(5).interval()).all()
+    model.save(tmp_path / "model")
+    copy = pc.load(tmp_path / "model")
+    assert (copy.method, repr(copy), copy.seed, copy.threads) == (model.method, repr(model), model.seed, model.threads)
+    assert_array_equal(copy.forecast(5).values, model.forecast(5).values)
+    refitted = copy.update(copy.recording.runs[-1][-9:], refit=True)
+    assert np.isfinite(refitted.forecast(5).interval()).all()
 
 
-def test_the_kept_models_cover_every_part_of_the_present_format():
-    descriptions = "".join(zipfile.Path(path, "model.json").read_text() for path in KEPT.glob(f"{saving.VERSION}-*"))
-    assert [name for name in saving._PARTS if f'"type": "{name}"' not in descriptions] == []
+def test_a_field_that_was_fitted_for_a_density_is_kept(tmp_path):
+    model = pc.load(KEPT / "1-stand-in.phasecast")
+    assert model.memo.field_predictor is not None
+    model.save(tmp_path / "model")
+    assert_array_equal(pc.load(tmp_path / "model").memo.field_predictor.points, model.memo.field_predictor.points)
+
+
+@pytest.mark.parametrize(
+    ("given", "loaded"),
+    [
+        (pc.Linear(order=3.0), pc.Linear(order=3)),
+        (pc.Flow(degree=np.int64(1), hidden=0, sensors=0), pc.Flow(degree=1, hidden=0, sensors=False)),
+        (pc.Delaunay(mu=np.array([5, 7]), order=np.int8(2)), pc.Delaunay(mu=(5, 7), order=2)),
+        (pc.Delaunay(mu=np.float32(2)), pc.Delaunay(mu=2)),
+        (pc.Analogue(embedding=pc.Embedding(delays=[[0, 2], [0]])),) * 2,
+    ],
+)
+def test_settings_are_saved_in_whatever_type_they_came(given, loaded, frame, tmp_path):
+    pc.fit(frame, method=given).save(tmp_path / "model")
+    assert pc.load(tmp_path / "model").method == loaded
+
+
+def test_a_chosen_embedding_is_saved_as_the_embedding(frame, tmp_path):
+    choice = pc.select_embedding(frame["a"], purpose="prediction")
+    pc.fit(frame["a"], method=pc.Analogue(embedding=choice)).save(tmp_path / "model")
+    assert pc.load(tmp_path / "model").method.embedding == choice.embedding
 
 
 def test_a_damaged_file_is_refused_or_unharmed(saved, rng):
@@ -66,7 +109,7 @@ def test_a_damaged_file_is_refused_or_unharmed(saved, rng):
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
-    [('"version": 1', '"version": 99', "newer phasecast"), ('"seed": 0', '"seed": 1', "checksum")],
+    [('"version": 2', '"version": 99', "newer phasecast"), ('"seed": 0', '"seed": 1', "checksum")],
 )
 def test_an_edited_or_newer_file_is_refused(old, new, message, saved, tmp_path):
     with zipfile.ZipFile(saved) as source, zipfile.ZipFile(tmp_path / "edited", "w") as target:

@@ -126,14 +126,34 @@ def test_a_models_density_follows_its_forecast_in_the_datas_units(columns, loren
     assert_allclose(found.trajectory[:, found.axis(0)], forecast.values[:, 0], atol=0.1)
 
 
-@pytest.mark.parametrize("method", ["auto", "flow"])
+@pytest.mark.parametrize("method", [pytest.param("auto", marks=pytest.mark.slow), "flow"])
 @pytest.mark.parametrize("columns", [1, 2])
 def test_the_density_of_a_partly_observed_state_holds_the_truth(method, columns, lorenz):
-    truth = lorenz.simulate(2050)[2000:, :columns]
-    found = pc.fit(lorenz.simulate(2000, noise=0.3)[:, :columns], method=method).density(50)
-    low, high = found.interval(0.9)
-    assert found.escaped[-1] < 0.1
-    assert np.mean((low <= truth) & (truth <= high)) > 0.7
+    held, escaped = [], []
+    for seed in range(8):
+        truth = lorenz.simulate(2050, seed=seed)[2000:, :columns]
+        found = pc.fit(lorenz.simulate(2000, noise=0.3, seed=seed)[:, :columns], method=method).density(50)
+        low, high = found.interval(0.9)
+        held.append(np.mean((low <= truth) & (truth <= high)))
+        escaped.append(found.escaped[-1])
+    assert np.mean(escaped) < 0.1
+    assert np.mean(held) > 0.85
+
+
+def test_a_density_starts_as_wide_as_the_filter_is_unsure(lorenz):
+    """On a fine grid, one short step later, each marginal still has the filter's standard deviation."""
+    ratios = []
+    for seed in range(7):
+        record = lorenz.simulate(1500, noise=1.0, seed=seed)
+        model = pc.fit(record, method=pc.Flow(degree=2, sensors=False))
+        kalman, past = model.predictor.predictors[0].estimate.kalman, model.training.segments[-1]
+        filtered = kalman.run(kalman.input_of(past))
+        columns = model.training.standardisation.columns
+        expected = (np.sqrt(filtered.covariance.diagonal()) * record.std(axis=0)[columns])[columns.argsort()]
+        centre = model.forecast(1).values[0]
+        found = model.density(1, bounds=np.column_stack([centre - 3, centre + 3]), boxes=(500, 500, 500))
+        ratios.append((found.quantile(norm.cdf(1)) - found.quantile(norm.cdf(-1)))[0] / 2 / expected)
+    assert_allclose(np.median(ratios, axis=0), 1, atol=0.15)
 
 
 def test_a_model_with_no_field_fits_one_and_says_so(lorenz):

@@ -73,7 +73,7 @@ def maps(system: str, record: np.ndarray, windows: tuple[str, ...], number: int)
         for panel, found, best in zip(
             column, (false, prediction, error), (false.best, prediction.best, dimension.best), strict=True
         ):
-            draw_map(panel, found, best)
+            draw_map(panel, found.picture(best))
         column[0].set_title(f"{system} {name}")
         chosen = [best.window if best else None for best in (prediction.best, dimension.best)]
         print(f"{system} {name}: window {false.window} (paper: {theirs}); for prediction and dimension: {chosen}.")

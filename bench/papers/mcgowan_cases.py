@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import phasecast as pc
 from phasecast.plotting.canvas import panels
-from phasecast.plotting.density import draw_density, draw_slice
+from phasecast.plotting.marginals import draw_density, draw_slice
 from scipy.optimize import brentq
 from scipy.signal import butter, sosfiltfilt
 
@@ -134,11 +134,11 @@ def densities() -> None:
         found |= {name: model.density(500, **settings) for name, model in models.items()}
         figure, axes = panels(5, 4, height=1.8, width=12, sharey=True, width_ratios=[6, 1, 1, 1])
         for (name, density), (over_time, *slices) in zip(found.items(), axes, strict=True):
-            draw_density(over_time, density, 0)
+            draw_density(over_time, density.picture())
             over_time.plot(density.t, truth[1104:, 0], color="white", lw=0.8, ls="--")
             over_time.set_ylabel(f"{name}\n{density.escaped[-1] + density.dropped[-1]:.0%} lost")
             for panel, times in zip(slices, (1, 2, 3), strict=True):
-                draw_slice(panel, density, 0, round(110.4 * times))
+                draw_slice(panel, density.picture(), round(110.4 * times))
         save(figure, f"mcgowan-figure-5{suffix}")
         entropy = {name: density.entropy[109] for name, density in found.items()}
         evidence = f"Entropy after one Lyapunov time, step {found['full'].step}: " + ", ".join(

@@ -32,7 +32,7 @@ def fitting() -> Iterator[str]:
     one_fit, peer = seconds(lambda: peers.fit_reservoir(y)), "one reservoirpy fit, 1000 units"
     for label, data in (
         ("2,000 × 3", y),
-        ("the same through bent sensors", np.tanh(y)),
+        ("the same through nonlinear sensors", np.tanh(y)),
         ("its first variable", y[:, 0]),
     ):
         yield row(f"`forecast`, 1,500 steps, {label}", seconds(lambda: pc.forecast(data, 1500)), peer, one_fit)

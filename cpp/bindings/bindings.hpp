@@ -16,6 +16,7 @@ using WithoutGil = py::call_guard<py::gil_scoped_release>;
 void bind_smoothing(py::module_& module);
 void bind_fields(py::module_& module);
 void bind_neighbours(py::module_& module);
+void bind_basis(py::module_& module);
 void bind_filtering(py::module_& module);
 void bind_transfer(py::module_& module);
 

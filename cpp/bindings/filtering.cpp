@@ -10,21 +10,23 @@ void bind_methods(py::class_<Model>& model) {
     using Filter = FilterResult (*)(const Model&, const FilterTask&, const std::optional<Sensitivity>&,
                                     const Execution&);
     using RollOut = Matrix (*)(const Model&, MatrixView, MatrixView, Index, MatrixView, const Execution&);
+    model.def("layout", &Model::layout);
     model.def("filter", static_cast<Filter>(filter), "task"_a, "sensitivity"_a, "execution"_a, WithoutGil());
-    model.def("roll_out", static_cast<RollOut>(roll_out), "weights"_a, "starts"_a, "steps"_a, "kicks"_a,
-              "execution"_a, WithoutGil());
+    model.def("roll_out", static_cast<RollOut>(roll_out), "weights"_a, "starts"_a, "steps"_a,
+              "process_noise"_a, "execution"_a, WithoutGil());
 }
 
 }  // namespace
 
 void bind_filtering(py::module_& module) {
-    py::class_<Gaussians>(module, "Gaussians").def(py::init<Matrix, Matrix>(), "centres"_a, "widths"_a);
-    py::class_<MapOutput>(module, "MapOutput")
-        .def(py::init<Matrix, Gaussians>(), "projection"_a, "gaussians"_a);
+    py::class_<WeightLayout>(module, "WeightLayout")
+        .def_property_readonly("outputs", &WeightLayout::outputs)
+        .def("first", &WeightLayout::first, "output"_a);
+    py::class_<MapOutput>(module, "MapOutput").def(py::init<Matrix, Basis>(), "projection"_a, "basis"_a);
     py::class_<FilterTask>(module, "FilterTask")
         .def(py::init<Vector, Matrix, Vector, Vector, Vector, Vector, Vector, Index, bool>(), "weights"_a,
-             "measurements"_a, "times"_a, "start"_a, "start_variance"_a, "model_error"_a, "noise"_a,
-             "settling"_a, "smooth"_a);
+             "measurements"_a, "times"_a, "start"_a, "start_variance"_a, "process_variance"_a,
+             "noise_variance"_a, "burn_in"_a, "smooth"_a);
     py::class_<Sensitivity>(module, "Sensitivity")
         .def(py::init<std::vector<Index>, std::vector<std::pair<Index, Matrix>>, int>(), "free"_a, "mixing"_a,
              "pool"_a);
@@ -41,13 +43,16 @@ void bind_filtering(py::module_& module) {
         .def_readonly("curvature", &FilterResult::curvature)
         .def_readonly("descent", &FilterResult::descent);
     py::class_<FlowModel> flow(module, "FlowModel");
-    flow.def(py::init<Table<std::int32_t>, Gaussians, int, Vector, Vector, Index, bool>(), "powers"_a,
-             "gaussians"_a, "substeps"_a, "low"_a, "high"_a, "measured"_a, "bent_sensors"_a)
+    flow.def(py::init<Basis, int, Vector, Vector, Index, Basis>(), "basis"_a, "substeps"_a, "low"_a, "high"_a,
+             "measured"_a, "sensor_basis"_a)
         .def("field", flow_field, "weights"_a);
     bind_methods(flow);
     py::class_<MapModel> map(module, "MapModel");
     map.def(py::init<std::vector<MapOutput>, Vector, Vector>(), "outputs"_a, "low"_a, "high"_a);
     bind_methods(map);
+    py::class_<AutoregressiveModel> autoregression(module, "AutoregressiveModel");
+    autoregression.def(py::init<Matrix, Vector, Vector>(), "coefficients"_a, "low"_a, "high"_a);
+    bind_methods(autoregression);
     py::class_<Posterior>(module, "Posterior")
         .def_readonly("step", &Posterior::step)
         .def_readonly("variances", &Posterior::variances)

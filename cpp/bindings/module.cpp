@@ -57,6 +57,7 @@ PYBIND11_MODULE(_core, module) {
     bind_smoothing(module);
     bind_fields(module);
     bind_neighbours(module);
+    bind_basis(module);
     bind_filtering(module);
     bind_transfer(module);
 }

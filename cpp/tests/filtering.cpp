@@ -31,7 +31,7 @@ void check_on_own_path(const Model& model, Index state, Index errors, Index meas
     const Vector ones = Vector::Ones(weights.size());
     const Vector step = posterior(found.curvature, ones, ones, execution).value().step;
     check((found.curvature * step + step).isApprox(ones, 1e-6));
-    task.noise.resize(0);
+    task.noise_variance.resize(0);
     check(throws<InputError>([&] { filter(model, task); }));
 }
 
@@ -39,17 +39,31 @@ int main() {
     const auto gaussians = [](Index dimension) {
         return Gaussians{Matrix::Random(5, dimension), Matrix::Ones(5, dimension)};
     };
+    const auto powers = [](Index d) {
+        Table<std::int32_t> rows(2 * d + 1, d);
+        rows << Table<std::int32_t>::Zero(1, d), Table<std::int32_t>::Identity(d, d),
+            4 * Table<std::int32_t>::Identity(d, d);
+        return rows;
+    };
+    // Three sigmoids fill no whole register, so their padding is used.
+    const Sigmoids sigmoids{Vector::Random(3), Vector::Ones(3), Vector::Ones(3)};
     for (const Simd simd : every_simd) {
+        const Execution execution{1, {}, simd};
         for (const Index d : {2, 3, 6}) {
-            Table<std::int32_t> powers(2 * d + 1, d);
-            powers << Table<std::int32_t>::Zero(1, d), Table<std::int32_t>::Identity(d, d),
-                4 * Table<std::int32_t>::Identity(d, d);
-            const FlowModel flow{powers, gaussians(d), 2, Vector::Constant(d, -1.5), Vector::Constant(d, 1.5),
-                                 d - 1,  d == 3};
-            check_on_own_path(flow, d, d, d - 1, 1, {1, {}, simd});
+            const Basis sensors = d == 3 ? Basis{Table<std::int32_t>(0, d), {}, sigmoids} : Basis{};
+            const FlowModel flow{{powers(d), gaussians(d)}, 2,     Vector::Constant(d, -1.5),
+                                 Vector::Constant(d, 1.5),  d - 1, sensors};
+            check_on_own_path(flow, d, d, d - 1, 1, execution);
         }
-        const MapOutput output{Matrix::Random(3, 10), gaussians(3)};
-        check_on_own_path(MapModel{{output, output}, Vector::Constant(2, -9), Vector::Constant(2, 9)}, 10, 2,
-                          2, 0, {1, {}, simd});
+        const Vector low = Vector::Constant(5, -9), high = -low;
+        const MapOutput output{Matrix::Random(3, 10), {powers(3), gaussians(3), sigmoids}};
+        check_on_own_path(MapModel{{output, output}, low.head(2), high.head(2)}, 10, 2, 2, 0, execution);
+        check_on_own_path(AutoregressiveModel{0.1 * Matrix::Random(5, 10), low, high}, 10, 5, 5, 0,
+                          execution);
+
+        const Matrix points = Matrix::Random(7, 4);
+        const Matrix values = evaluate(output.basis, points.leftCols(3), execution);
+        check(values.cols() == 7 + 5 + 9 && values.middleCols(1, 3) == points.leftCols(3));
+        check(throws<InputError>([&] { evaluate(output.basis, points); }));
     }
 }

@@ -1,6 +1,6 @@
 from . import metrics as metrics
 from . import systems as systems
-from .data.reading import read as read
+from .data.from_file import read as read
 from .data.recording import Recording as Recording
 from .embedding.classical import autocorrelation as autocorrelation
 from .embedding.classical import cao as cao
@@ -20,24 +20,34 @@ from .errors import InputError as InputError
 from .errors import LimitError as LimitError
 from .fields import DelaunayField as DelaunayField
 from .fields import Field as Field
+from .fields import FieldState as FieldState
 from .fields import LocalLinearField as LocalLinearField
-from .forecasting.backtesting import Backtest as Backtest
+from .forecasting.backtest_result import Backtest as Backtest
 from .forecasting.backtesting import backtest as backtest
 from .forecasting.fitting import fit as fit
 from .forecasting.fitting import fit_many as fit_many
 from .forecasting.fitting import forecast as forecast
+from .forecasting.fitting import load as load
 from .forecasting.forecast import Forecast as Forecast
 from .forecasting.model import Model as Model
-from .forecasting.saving import load as load
 from .methods.analogue import Analogue as Analogue
 from .methods.auto import Auto as Auto
 from .methods.delaunay import Delaunay as Delaunay
 from .methods.delay_map import DelayMap as DelayMap
-from .methods.flow import Flow as Flow
+from .methods.flow.method import Flow as Flow
 from .methods.linear import Linear as Linear
 from .methods.local_linear import LocalLinear as LocalLinear
+from .predictor import Denoiser as Denoiser
+from .predictor import FieldPredictor as FieldPredictor
+from .predictor import Method as Method
+from .predictor import Predictor as Predictor
+from .predictor import Query as Query
+from .preparation.segment import Segment as Segment
+from .preparation.training import Training as Training
 from .smoothing import smooth as smooth
 from .transfer.density import Density as Density
 from .transfer.evolution import DensitySettings as DensitySettings
 from .transfer.evolution import density as density
 from .transfer.matrix import ulam as ulam
+
+__version__: str

@@ -148,8 +148,22 @@ class DensityEvolution:
 class Gaussians:
     def __init__(self, centres: FloatArray, widths: FloatArray) -> None: ...
 
+class Sigmoids:
+    def __init__(self, knots: FloatArray, rates: FloatArray, softness: FloatArray) -> None: ...
+
+class Basis:
+    def __init__(self, powers: NDArray[np.int32], gaussians: Gaussians, sigmoids: Sigmoids) -> None: ...
+    @property
+    def size(self) -> int: ...
+    def evaluate(self, points: FloatArray, execution: Execution) -> FloatArray: ...
+
+class WeightLayout:
+    @property
+    def outputs(self) -> int: ...
+    def first(self, output: int) -> int: ...
+
 class MapOutput:
-    def __init__(self, projection: FloatArray, gaussians: Gaussians) -> None: ...
+    def __init__(self, projection: FloatArray, basis: Basis) -> None: ...
 
 class FilterTask:
     def __init__(
@@ -159,9 +173,9 @@ class FilterTask:
         times: FloatArray,
         start: FloatArray,
         start_variance: FloatArray,
-        model_error: FloatArray,
-        noise: FloatArray,
-        settling: int,
+        process_variance: FloatArray,
+        noise_variance: FloatArray,
+        burn_in: int,
         smooth: bool,
     ) -> None: ...
 
@@ -192,29 +206,24 @@ class FilterResult:
     @property
     def descent(self) -> FloatArray: ...
 
-class FlowModel:
-    def __init__(
-        self,
-        powers: NDArray[np.int32],
-        gaussians: Gaussians,
-        substeps: int,
-        low: FloatArray,
-        high: FloatArray,
-        measured: int,
-        bent_sensors: bool,
-    ) -> None: ...
-    def field(self, weights: FloatArray) -> Field: ...
+class _FilterModel:
+    def layout(self) -> WeightLayout: ...
     def filter(self, task: FilterTask, sensitivity: Sensitivity | None, execution: Execution) -> FilterResult: ...
     def roll_out(
-        self, weights: FloatArray, starts: FloatArray, steps: int, kicks: FloatArray, execution: Execution
+        self, weights: FloatArray, starts: FloatArray, steps: int, process_noise: FloatArray, execution: Execution
     ) -> FloatArray: ...
 
-class MapModel:
+class FlowModel(_FilterModel):
+    def __init__(
+        self, basis: Basis, substeps: int, low: FloatArray, high: FloatArray, measured: int, sensor_basis: Basis
+    ) -> None: ...
+    def field(self, weights: FloatArray) -> Field: ...
+
+class MapModel(_FilterModel):
     def __init__(self, outputs: Sequence[MapOutput], low: FloatArray, high: FloatArray) -> None: ...
-    def filter(self, task: FilterTask, sensitivity: Sensitivity | None, execution: Execution) -> FilterResult: ...
-    def roll_out(
-        self, weights: FloatArray, starts: FloatArray, steps: int, kicks: FloatArray, execution: Execution
-    ) -> FloatArray: ...
+
+class AutoregressiveModel(_FilterModel):
+    def __init__(self, coefficients: FloatArray, low: FloatArray, high: FloatArray) -> None: ...
 
 class Posterior:
     @property

@@ -11,6 +11,8 @@ from phasecast.errors import InputError, LimitError
 
 MAX_SAMPLES = 20_000_000
 MAX_VALUES = 100_000_000
+MAX_FORECAST_VALUES = 10_000_000
+MAX_MEMBER_VALUES = 50_000_000
 MAX_VARIABLES = 64
 MAX_MAP_CELLS = 20_000
 MAX_DIMENSION = 64
@@ -54,6 +56,12 @@ def within_limit(what: str, size: float, limit: float, way_out: str) -> None:
         raise LimitError(f"{what} is {size:,.0f}, and the limit is {limit:,.0f}. {way_out}")
 
 
+def setting(name: str, value: object, *, least: int = 1, most: int) -> None:
+    """A method's whole-number setting, which may have been left out."""
+    if value is not None:
+        within_limit(name, whole(name, value, minimum=least), most, "Lower it.")
+
+
 def real_array(name: str, given: object, *, allow_missing: bool = False) -> FloatArray:
     """A float64 copy, or an error that names the first value that is not a real number."""
     try:
@@ -77,6 +85,22 @@ def real_array(name: str, given: object, *, allow_missing: bool = False) -> Floa
         advice = " Use NaN for a missing value." if allow_missing else ""
         raise InputError(f"{_place(name, place)} is {values[place]}.{advice}")
     return values
+
+
+def sample_table(values: FloatArray, label: str) -> FloatArray:
+    """The values as (samples, variables)."""
+    if values.ndim not in (1, 2):
+        advice = " For separate runs, use pc.Recording.from_runs([...])." if values.ndim == 3 else ""
+        raise InputError(f"{label} has shape {values.shape}; it must be (samples,) or (samples, variables).{advice}")
+    if not values.size:
+        raise InputError(f"{label} is empty.")
+    table = values.reshape(len(values), -1)
+    if table.shape[1] > max(len(table), MAX_VARIABLES):
+        raise InputError(
+            f"{label} has shape {table.shape}: {len(table)} samples of {table.shape[1]} variables. Time must run along "
+            "the rows, so transpose it (or, if the rows are separate runs, use pc.Recording.from_runs)."
+        )
+    return table
 
 
 def event_mask(event: Callable[[FloatArray], object], paths: FloatArray) -> BoolArray:

@@ -1,6 +1,7 @@
 """Vector fields, and integration along them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,24 @@ from phasecast.errors import InputError
 
 
 class Field:
-    """An autonomous vector field that runs in C++. It never changes, so threads may share it."""
+    """An autonomous vector field that runs in C++. It never changes, so threads may share it.
+
+    `pc.systems`, `DelaunayField`, `LocalLinearField` and `Model.field` give one. Call it for the velocity.
+
+    Attributes
+    ----------
+    names
+        Of the coordinates.
+    native
+        The C++ object.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> field = pc.systems.lorenz()
+    >>> field.dimension, field([1, 2, 3]).round(6).tolist()
+    (3, [10.0, 23.0, -6.0])
+    """
 
     def __init__(self, native: _core.Field, names: Sequence[str] | None = None) -> None:
         self.native = native
@@ -20,10 +38,30 @@ class Field:
 
     @property
     def dimension(self) -> int:
+        """The number of coordinates."""
         return len(self.native.centre)
 
     def __call__(self, x: ArrayLike, *, threads: int | None = None) -> FloatArray:
-        """The velocity at each state; the last axis of `x` runs over the coordinates."""
+        """The velocity at each state.
+
+        Parameters
+        ----------
+        x
+            States. The last axis runs over the coordinates.
+        threads
+            How many to use; by default all.
+
+        Returns
+        -------
+        array
+            Shaped like `x`.
+
+        Examples
+        --------
+        >>> import numpy as np, phasecast as pc
+        >>> pc.systems.lorenz()(np.ones((5, 3))).shape
+        (5, 3)
+        """
         states = self._states("x", x)
         with execution.running(threads):
             return self.native.evaluate(states.reshape(-1, self.dimension), execution.native()).reshape(states.shape)
@@ -31,10 +69,34 @@ class Field:
     def integrate(
         self, x0: ArrayLike, t: ArrayLike, *, tolerance: float = 1e-6, threads: int | None = None
     ) -> FloatArray:
-        """Follow the field from `x0` at `t[0]` through the increasing times `t`.
+        """Follow the field from one state, or from many in parallel, by Dormand and Prince's method.
 
-        One state gives (times, dimension), and several give (states, times, dimension), in parallel.
-        `tolerance` is relative and absolute, in standardised coordinates.
+        Parameters
+        ----------
+        x0
+            The states at `t[0]`. The last axis runs over the coordinates.
+        t
+            Increasing times.
+        tolerance
+            Relative and absolute, in standardised coordinates.
+        threads
+            How many to use; by default all.
+
+        Returns
+        -------
+        array
+            (times, dimension) for one state, and (states, times, dimension) for several.
+
+        Raises
+        ------
+        InputError
+            If a trajectory blows up.
+
+        Examples
+        --------
+        >>> import phasecast as pc
+        >>> pc.systems.lorenz().integrate([0, 0, 1], [0, 3 / 8])[-1].round(3).tolist()
+        [0.0, 0.0, 0.368]
         """
         starts, times = self._states("x0", x0), checks.real_array("t", t)
         if times.ndim != 1:
@@ -56,12 +118,69 @@ class Field:
         return states
 
 
-class DelaunayField(Field):
-    """Velocities interpolated linearly on a Delaunay triangulation, in 2 to 6 dimensions.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FieldState:
+    """A predictor's vector field, and the state on it that a forecast starts from.
 
-    The points are standardised, and equal points share their mean velocity. 2^d auxiliary points of zero
-    velocity enclose them at twice their extent (McGowan et al., section 2.1); beyond those the field is zero.
-    If the points need more than `max_simplices`, an evenly spread subset is used; see `thinned`.
+    Parameters
+    ----------
+    field
+        The dynamics.
+    state
+        The best estimate of the state.
+    coordinates
+        For each coordinate, its variable and how many samples that is delayed by; (None, 0) if it was not measured.
+    extent
+        The range of each coordinate on the attractor, as (dimension, 2).
+    covariance
+        Of the state, if the predictor knows it.
+    age
+        How many samples before the last row the state lies.
+    samples_per_unit
+        The length of the field's unit of time.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> method = pc.Delaunay(embedding=pc.Embedding(dimension=3, delay=10))
+    >>> model = pc.fit(pc.systems.lorenz().simulate(500)[:, 0], method=method)
+    >>> model.predictor.field_state(model.training.segments[-1]).coordinates
+    [(0, 0), (0, 10), (0, 20)]
+    """
+
+    field: Field
+    state: FloatArray
+    coordinates: Sequence[tuple[int | None, int]]
+    extent: FloatArray
+    covariance: FloatArray | None = None
+    age: float = 0.0
+    samples_per_unit: float = 1.0
+
+
+class DelaunayField(Field):
+    """A `Field` of velocities interpolated linearly on a Delaunay triangulation, in 2 to 6 dimensions.
+
+    The points are standardised, and equal points share their mean velocity. 2^d auxiliary points of zero velocity
+    enclose them at twice their extent; beyond those the field is zero.
+
+    Parameters
+    ----------
+    points, velocities
+        Both as (points, dimension).
+    max_simplices
+        If the points need more, an evenly spread subset is used; see `thinned`. The default is 4 million in two and
+        three dimensions, and fewer in more.
+
+    References
+    ----------
+    McGowan et al., section 2.1.
+
+    Examples
+    --------
+    >>> import numpy as np, phasecast as pc
+    >>> corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
+    >>> pc.DelaunayField(corners, 2 * corners)([0.25, 0.5]).round(6).tolist()
+    [0.5, 1.0]
     """
 
     native: _core.DelaunayField
@@ -78,6 +197,7 @@ class DelaunayField(Field):
 
     @property
     def scale(self) -> FloatArray:
+        """Of each coordinate; see `centre`."""
         return self.native.scale
 
     @property
@@ -87,10 +207,12 @@ class DelaunayField(Field):
 
     @property
     def velocities(self) -> FloatArray:
+        """At each of the `vertices`."""
         return self.native.velocities
 
     @property
     def simplices(self) -> IntArray:
+        """A row of indices into `vertices` for each simplex."""
         return self.native.simplices
 
     @property
@@ -110,10 +232,29 @@ class DelaunayField(Field):
 
 
 class LocalLinearField(Field):
-    """Velocities from a weighted linear fit to the nearest points, in any dimension.
+    """A `Field` of velocities from a weighted linear fit to the nearest points, in any dimension.
 
-    It is continuous, and fades to zero at twice the points' extent. `ridge` damps the fitted slopes,
-    relative to the squared radius of the neighbourhood.
+    It is continuous, and fades to zero at twice the points' extent.
+
+    Parameters
+    ----------
+    points, velocities
+        Both as (points, dimension).
+    neighbours
+        The points in each fit.
+    ridge
+        Damps the fitted slopes, relative to the squared radius of the neighbourhood.
+
+    References
+    ----------
+    McGowan et al., whose field for many dimensions it is.
+
+    Examples
+    --------
+    >>> import numpy as np, phasecast as pc
+    >>> points = np.random.default_rng(0).standard_normal((200, 2))
+    >>> pc.LocalLinearField(points, 2 * points)([0.25, 0.5]).round(6).tolist()
+    [0.5, 1.0]
     """
 
     def __init__(self, points: ArrayLike, velocities: ArrayLike, *, neighbours: int = 30, ridge: float = 1e-10) -> None:

@@ -9,14 +9,58 @@ from phasecast.errors import InputError
 
 
 def weighted_error(forecast: ArrayLike, truth: ArrayLike, *, dt: float, lyapunov_time: float) -> float:
-    """The RMS distance, with weights that halve every Lyapunov time (McGowan et al., eq. 15)."""
+    """The RMS distance from the truth, with weights that halve every Lyapunov time.
+
+    Parameters
+    ----------
+    forecast, truth
+        As (steps,) or (steps, variables). A `Forecast` stands for its values.
+    dt, lyapunov_time
+        The sampling interval and the Lyapunov time, in the same unit.
+
+    Returns
+    -------
+    float
+        In the data's units.
+
+    References
+    ----------
+    McGowan et al., equation 15.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> round(pc.metrics.weighted_error([0, 0, 7], [0, 0, 0], dt=1, lyapunov_time=1) ** 2, 6)
+    7.0
+    """
     error, _ = _error(forecast, truth)
     halvings = checks.positive("dt", dt) / checks.positive("lyapunov_time", lyapunov_time)
     return float(np.sqrt(np.average((error**2).sum(axis=1), weights=0.5 ** (halvings * np.arange(len(error))))))
 
 
 def nrmse(forecast: ArrayLike, truth: ArrayLike) -> float:
-    """The RMS error in standard deviations of the truth (Krakovská et al., section 2.7)."""
+    """The RMS error, in standard deviations of the truth.
+
+    Parameters
+    ----------
+    forecast, truth
+        As (steps,) or (steps, variables). A `Forecast` stands for its values.
+
+    Returns
+    -------
+    float
+        One for a forecast of the truth's mean.
+
+    References
+    ----------
+    Krakovská et al., section 2.7.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> pc.metrics.nrmse([0, 0], [-2, 2])
+    1.0
+    """
     error, true = _error(forecast, truth)
     return float(np.sqrt(np.mean((error / _spread(true)) ** 2)))
 
@@ -24,9 +68,29 @@ def nrmse(forecast: ArrayLike, truth: ArrayLike) -> float:
 def valid_time(
     forecast: ArrayLike, truth: ArrayLike, *, threshold: float = 0.4, dt: float = 1.0, scale: ArrayLike | None = None
 ) -> float:
-    """How long the RMS error over the variables stays below `threshold`.
+    """How long the RMS error over the variables stays below a threshold.
 
-    Errors are in units of `scale`, by default the standard deviations of the truth.
+    Parameters
+    ----------
+    forecast, truth
+        As (steps,) or (steps, variables). A `Forecast` stands for its values.
+    threshold
+        In units of `scale`.
+    dt
+        The sampling interval.
+    scale
+        One number, or one for each variable; by default the standard deviations of the truth.
+
+    Returns
+    -------
+    float
+        The steps before the first miss, times `dt`.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> pc.metrics.valid_time([1, -1, 1, 5], [1, -1, 1, -1], dt=0.5)
+    1.5
     """
     error, true = _error(forecast, truth)
     unit = _spread(true) if scale is None else checks.real_array("scale", scale)

@@ -34,7 +34,7 @@ struct LimitError : std::runtime_error {
 
 enum class Simd { baseline, avx2, avx512 };
 
-/// The widest instruction set that this processor offers.
+/// The widest instruction set that this processor offers, and that the environment's PHASECAST_SIMD allows.
 Simd available_simd();
 
 /// How a call runs. The thread count never changes a result.

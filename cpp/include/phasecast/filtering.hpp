@@ -6,59 +6,78 @@
 #include <optional>
 #include <vector>
 
+#include "phasecast/basis.hpp"
 #include "phasecast/field.hpp"
 
 namespace phasecast {
 
-/// Functions exp(-|(x - centre) / widths|^2 / 2), one to a row. An infinite width ignores its coordinate.
-struct Gaussians {
-    Matrix centres;
-    Matrix widths;
+/// Where a model's weights lie in their one vector: those of each output in turn, one for each of its terms.
+class WeightLayout {
+public:
+    struct Place {
+        Index output, term;
+    };
+
+    void add_outputs(Index count, Index terms);
+
+    Index outputs() const { return std::ssize(starts_) - 1; }
+    Index size() const { return starts_.back(); }
+    /// The weight of an output's first term. One output past the last gives `size`.
+    Index first(Index output) const { return starts_.at(output); }
+    Place locate(Index weight) const;
+
+private:
+    std::vector<Index> starts_ = {0};
 };
 
-/// dx/dt = coefficients * (monomials, Gaussians), of which the first coordinates are measured.
+/// dx/dt = weighted sums of a basis. The first coordinates are measured.
 struct FlowModel {
     static constexpr int max_dimension = 24;
-    static constexpr int max_degree = 4;
-    /// Functions of each coordinate that a sensor may add: seven sigmoids, and the coordinate itself.
-    static constexpr int sensor_terms = 8;
 
-    /// A row of exponents for each monomial.
-    Table<std::int32_t> powers;
-    Gaussians gaussians;
+    Basis basis;
     /// Runge–Kutta steps in each sample.
     int substeps = 1;
     /// States are kept within these.
     Vector low, high;
     Index measured = 0;
-    /// If so, sensor i reads x[i] plus a weighted sum of the sensor terms of every coordinate.
-    bool bent_sensors = false;
+    /// Sensor i reads x[i] plus a weighted sum of these terms, if there are any.
+    Basis sensor_basis = {};
 
-    Index dimension() const { return powers.cols(); }
-    Index features() const { return powers.rows() + gaussians.centres.rows(); }
-    /// The weights are the coefficients, row by row, and then those of each sensor.
-    Index weight_count() const {
-        return dimension() * (features() + (bent_sensors ? measured * sensor_terms : 0));
-    }
+    Index dimension() const { return basis.dimension(); }
+    /// The outputs are the velocity of each coordinate, and then each sensor.
+    WeightLayout layout() const;
+    Index weight_count() const { return layout().size(); }
 };
 
-/// One variable's next value = weights * (z, 1, Gaussians of z), where z = projection * window. The window
-/// holds the values just before, oldest first, with the variables of each sample in order.
+/// One variable's next value = a weighted sum of a basis at projection * window. The window holds the values
+/// just before, oldest first, with the variables of each sample in order.
 struct MapOutput {
     Matrix projection;
-    Gaussians gaussians;
-
-    Index weight_count() const { return projection.rows() + 1 + gaussians.centres.rows(); }
+    Basis basis;
 };
 
-/// The weights are those of each output in turn.
 struct MapModel {
     std::vector<MapOutput> outputs;
     /// Values are kept within these.
     Vector low, high;
 
+    Index variables() const { return std::ssize(outputs); }
     Index window() const { return outputs.front().projection.cols(); }
-    Index weight_count() const;
+    WeightLayout layout() const;
+    Index weight_count() const { return layout().size(); }
+};
+
+/// Each variable's next value = its row of coefficients * window + its intercept. The window is as for a map.
+struct AutoregressiveModel {
+    Matrix coefficients;
+    /// Values are kept within these.
+    Vector low, high;
+
+    Index variables() const { return coefficients.rows(); }
+    Index window() const { return coefficients.cols(); }
+    /// The weights are the intercepts.
+    WeightLayout layout() const;
+    Index weight_count() const { return layout().size(); }
 };
 
 /// What a filter is given.
@@ -67,12 +86,12 @@ struct FilterTask {
     Matrix measurements;
     /// The time of each row. Only a flow uses them.
     Vector times;
-    /// A flow's state at the first row, or a map's window before it, and the variance of each entry.
+    /// A flow's state at the first row, or else the window before it, and the variance of each entry.
     Vector start, start_variance;
-    /// Variances: of the model's error in each sample, and of each measurement.
-    Vector model_error, noise;
-    /// The first rows only settle the state, and count for nothing.
-    Index settling = 0;
+    /// Of the process noise that each sample adds, and of each measurement's noise.
+    Vector process_variance, noise_variance;
+    /// This many first rows only find the state, and count for nothing.
+    Index burn_in = 0;
     /// Also estimate the signal at each row, using the later rows too.
     bool smooth = false;
 };
@@ -106,13 +125,17 @@ FilterResult filter(const FlowModel& model, const FilterTask& task,
                     const std::optional<Sensitivity>& sensitivity = {}, const Execution& execution = {});
 FilterResult filter(const MapModel& model, const FilterTask& task,
                     const std::optional<Sensitivity>& sensitivity = {}, const Execution& execution = {});
+FilterResult filter(const AutoregressiveModel& model, const FilterTask& task,
+                    const std::optional<Sensitivity>& sensitivity = {}, const Execution& execution = {});
 
-/// Paths that each have their own weights and start. `kicks` is empty, or has a row for each path and step,
-/// which is added to the state. The result has the sensors' readings, in the same order.
-Matrix roll_out(const FlowModel& model, MatrixView weights, MatrixView starts, Index steps, MatrixView kicks,
-                const Execution& execution = {});
-Matrix roll_out(const MapModel& model, MatrixView weights, MatrixView starts, Index steps, MatrixView kicks,
-                const Execution& execution = {});
+/// Paths that each have their own weights and start. `process_noise` is empty, or has a row for each path and
+/// step, which is added to the state. The result has the sensors' readings, in the same order.
+Matrix roll_out(const FlowModel& model, MatrixView weights, MatrixView starts, Index steps,
+                MatrixView process_noise, const Execution& execution = {});
+Matrix roll_out(const MapModel& model, MatrixView weights, MatrixView starts, Index steps,
+                MatrixView process_noise, const Execution& execution = {});
+Matrix roll_out(const AutoregressiveModel& model, MatrixView weights, MatrixView starts, Index steps,
+                MatrixView process_noise, const Execution& execution = {});
 
 /// The flow as a vector field like any other.
 std::shared_ptr<Field> flow_field(FlowModel model, Vector weights);

@@ -1,51 +1,56 @@
 // Checks the arguments, and hands over to the kernels for this processor.
 #include <algorithm>
 
+#include "basis/support.hpp"
 #include "common/parallel.hpp"
 #include "common/require.hpp"
 #include "common/simd.hpp"
 #include "filtering/algebra.hpp"
-#include "filtering/kernels.hpp"
+#include "filtering/model_kernels.hpp"
 
 namespace phasecast {
 namespace {
 
-// The sizes of a model's state, of its error in each step, and of its measurements.
+// The sizes of a model's state, of its process noise, and of its measurements.
 struct Sizes {
-    Index state, error, measured;
+    Index state, process, measured;
 };
-
-void check(const Gaussians& gaussians, Index dimension) {
-    require(gaussians.centres.rows() == gaussians.widths.rows() && gaussians.widths.cols() == dimension &&
-                gaussians.centres.cols() == dimension && (gaussians.widths.array() > 0).all(),
-            "Each Gaussian needs a centre in the model's space, and positive widths.");
-}
 
 Sizes check(const FlowModel& model) {
     const Index dimension = model.dimension();
     require(dimension >= 1 && dimension <= FlowModel::max_dimension, "A flow has 1 to 24 dimensions.");
-    require(model.powers.rows() > 0 && model.powers.minCoeff() >= 0 &&
-                model.powers.cast<Index>().rowwise().sum().maxCoeff() <= FlowModel::max_degree,
-            "A flow needs monomials, of degree 0 to 4.");
+    require(model.basis.size() > 0, "A flow needs at least one term.");
     require(model.measured >= 1 && model.measured <= dimension,
             "A flow's measured coordinates must be among its own.");
     require(model.substeps >= 1 && model.substeps <= 64, "A flow takes 1 to 64 steps in each sample.");
     require(model.low.size() == dimension && model.high.size() == dimension,
             "A flow needs bounds for each coordinate.");
-    check(model.gaussians, dimension);
+    check(model.basis, dimension);
+    if (model.sensor_basis.size() > 0) check(model.sensor_basis, dimension);
     return {dimension, dimension, model.measured};
 }
 
-Sizes check(const MapModel& model) {
-    const Index variables = std::ssize(model.outputs);
-    require(variables > 0 && model.window() > 0, "A map needs an output and a window.");
+template <class Model>
+Sizes check_window(const Model& model) {
+    const Index variables = model.variables();
+    require(variables > 0 && model.window() > 0, "The model needs a variable and a window.");
     require(model.low.size() == variables && model.high.size() == variables,
-            "A map needs bounds for each variable.");
+            "The model needs bounds for each variable.");
+    return {model.window(), variables, variables};
+}
+
+Sizes check(const MapModel& model) {
+    const Sizes sizes = check_window(model);
     for (const MapOutput& output : model.outputs) {
         require(output.projection.cols() == model.window(), "A map's outputs must share one window.");
-        check(output.gaussians, output.projection.rows());
+        require(output.basis.size() > 0, "Each of a map's outputs needs at least one term.");
+        check(output.basis, output.projection.rows());
     }
-    return {model.window(), variables, variables};
+    return sizes;
+}
+
+Sizes check(const AutoregressiveModel& model) {
+    return check_window(model);
 }
 
 void check(const Sensitivity& sensitivity, Index weights) {
@@ -65,8 +70,8 @@ FilterResult checked_filter(const Model& model, const FilterTask& task,
                             const std::optional<Sensitivity>& sensitivity, const Execution& execution) {
     const Sizes sizes = check(model);
     require(task.weights.size() == model.weight_count(), "The number of weights does not fit the model.");
-    require(task.measurements.cols() == sizes.measured && task.noise.size() == sizes.measured &&
-                task.model_error.size() == sizes.error && task.start.size() == sizes.state &&
+    require(task.measurements.cols() == sizes.measured && task.noise_variance.size() == sizes.measured &&
+                task.process_variance.size() == sizes.process && task.start.size() == sizes.state &&
                 task.start_variance.size() == sizes.state,
             "The measurements, the start and the variances must fit the model.");
     if (sensitivity) check(*sensitivity, model.weight_count());
@@ -75,24 +80,34 @@ FilterResult checked_filter(const Model& model, const FilterTask& task,
 }
 
 template <class Model>
+FilterResult checked_window_filter(const Model& model, const FilterTask& task,
+                                   const std::optional<Sensitivity>& sensitivity,
+                                   const Execution& execution) {
+    require(!sensitivity || std::ssize(sensitivity->free) == model.weight_count(),
+            "Only a flow can hold some of its weights fixed.");
+    return checked_filter(model, task, sensitivity, execution);
+}
+
+template <class Model>
 Matrix checked_roll_out(const Model& model, const MatrixView& weights, const MatrixView& starts, Index steps,
-                        const MatrixView& kicks, const Execution& execution) {
+                        const MatrixView& process_noise, const Execution& execution) {
     const Sizes sizes = check(model);
     const Index paths = starts.rows();
     require(weights.rows() == paths && weights.cols() == model.weight_count() &&
                 starts.cols() == sizes.state && steps >= 1,
             "Each path needs weights and a start that fit the model, and at least one step.");
-    require(kicks.size() == 0 || (kicks.rows() == paths * steps && kicks.cols() == sizes.error &&
-                                  kicks.outerStride() == sizes.error),
-            "The kicks must be contiguous, with a row for each path and step.");
+    require(process_noise.size() == 0 ||
+                (process_noise.rows() == paths * steps && process_noise.cols() == sizes.process &&
+                 process_noise.outerStride() == sizes.process),
+            "The process noise must be contiguous, with a row for each path and step.");
     Matrix readings(paths * steps, sizes.measured);
     const auto follow = kernels<ModelKernels<Model>>(execution.simd).roll_out;
     parallel_for(paths, std::max<Index>(2000 / steps, 1), execution,
                  [&](Index first, Index last, const Execution& inner) {
                      for (Index path = first; path < last; ++path) {
-                         const double* own_kicks =
-                             kicks.size() > 0 ? kicks.row(path * steps).data() : nullptr;
-                         follow(model, weights.row(path).data(), starts.row(path).data(), steps, own_kicks,
+                         const double* own_noise =
+                             process_noise.size() > 0 ? process_noise.row(path * steps).data() : nullptr;
+                         follow(model, weights.row(path).data(), starts.row(path).data(), steps, own_noise,
                                 readings.row(path * steps).data(), inner);
                      }
                  });
@@ -117,12 +132,6 @@ private:
 
 }  // namespace
 
-Index MapModel::weight_count() const {
-    Index count = 0;
-    for (const MapOutput& output : outputs) count += output.weight_count();
-    return count;
-}
-
 FilterResult filter(const FlowModel& model, const FilterTask& task,
                     const std::optional<Sensitivity>& sensitivity, const Execution& execution) {
     require(task.times.size() == task.measurements.rows(), "A flow needs the time of each row.");
@@ -132,19 +141,27 @@ FilterResult filter(const FlowModel& model, const FilterTask& task,
 
 FilterResult filter(const MapModel& model, const FilterTask& task,
                     const std::optional<Sensitivity>& sensitivity, const Execution& execution) {
-    require(!sensitivity || std::ssize(sensitivity->free) == model.weight_count(),
-            "All of a map's weights must be free.");
-    return checked_filter(model, task, sensitivity, execution);
+    return checked_window_filter(model, task, sensitivity, execution);
 }
 
-Matrix roll_out(const FlowModel& model, MatrixView weights, MatrixView starts, Index steps, MatrixView kicks,
-                const Execution& execution) {
-    return checked_roll_out(model, weights, starts, steps, kicks, execution);
+FilterResult filter(const AutoregressiveModel& model, const FilterTask& task,
+                    const std::optional<Sensitivity>& sensitivity, const Execution& execution) {
+    return checked_window_filter(model, task, sensitivity, execution);
 }
 
-Matrix roll_out(const MapModel& model, MatrixView weights, MatrixView starts, Index steps, MatrixView kicks,
-                const Execution& execution) {
-    return checked_roll_out(model, weights, starts, steps, kicks, execution);
+Matrix roll_out(const FlowModel& model, MatrixView weights, MatrixView starts, Index steps,
+                MatrixView process_noise, const Execution& execution) {
+    return checked_roll_out(model, weights, starts, steps, process_noise, execution);
+}
+
+Matrix roll_out(const MapModel& model, MatrixView weights, MatrixView starts, Index steps,
+                MatrixView process_noise, const Execution& execution) {
+    return checked_roll_out(model, weights, starts, steps, process_noise, execution);
+}
+
+Matrix roll_out(const AutoregressiveModel& model, MatrixView weights, MatrixView starts, Index steps,
+                MatrixView process_noise, const Execution& execution) {
+    return checked_roll_out(model, weights, starts, steps, process_noise, execution);
 }
 
 std::shared_ptr<Field> flow_field(FlowModel model, Vector weights) {

@@ -4,11 +4,15 @@
 #include <cmath>
 #include <utility>
 
+#include "common/lanes.hpp"
 #include "common/simd.hpp"
 #include "filtering/algebra.hpp"
-#include "filtering/lanes.hpp"
+#include "phasecast/filtering.hpp"
 
 namespace phasecast::PHASECAST_LEVEL {
+
+/// Ten times the data's. Past this a filter's linearisation says nothing, and it starts afresh.
+constexpr double hopeless_variance = 10;
 
 class Innovations {
 public:
@@ -80,6 +84,7 @@ public:
     }
 
 private:
+    /// An outlier lies five standard deviations out.
     static constexpr double surprise = 25;
     static constexpr Index block_rows = 192;
 

@@ -2,9 +2,11 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
+from phasecast import __version__
 from phasecast.cli import commands
 from phasecast.errors import InputError, LimitError
 
@@ -17,6 +19,21 @@ app = typer.Typer(
 )
 for command in commands.ALL:
     app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"phasecast {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version and exit.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Only declares the options that come before a command."""
 
 
 def main(arguments: list[str] | None = None) -> None:

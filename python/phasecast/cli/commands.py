@@ -114,7 +114,7 @@ def embed(recording: pc.Recording) -> Result:
     def figure() -> Any:
         from phasecast.plotting.maps import plot_maps
 
-        return plot_maps([choice.map for choice in choices.values()], [choice.embedding for choice in choices.values()])
+        return plot_maps([choice.map.picture(choice.embedding) for choice in choices.values()])
 
     facts = {purpose: {"dimension": choice.dimension, "delay": choice.delay} for purpose, choice in choices.items()}
     return Result(report, frame, figure, facts)

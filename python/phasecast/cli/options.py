@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from phasecast import execution
 from phasecast.cli.output import Outputs, Result
-from phasecast.data.reading import read
+from phasecast.data.from_file import read
 
 
 def _shared(

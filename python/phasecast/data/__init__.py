@@ -1,1 +1,1 @@
-"""Input: checked once, at the door, and made into a Recording."""
+"""From a table, a frame or an array to a Recording. Input is checked once, here."""

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from phasecast.arraytypes import FloatArray, IntArray
-from phasecast.data import cells
 from phasecast.data.sampling import find_grid
-from phasecast.data.sources import names_time
-from phasecast.data.table import Table
 from phasecast.errors import InputError
+from phasecast.reading import cells
+from phasecast.reading.cells import names_time
+from phasecast.reading.table import Table
 
 _RUN_NAMES = ("run", "set", "trial", "replicate", "experiment", "series", "id")
 
@@ -156,9 +156,9 @@ class Columns:
         if len(regular) == 1 and (sure_of_rest or set(clocks) <= set(regular)):
             return regular
         if unsure := sorted({*regular, *clocks}):
-            best = (regular or unsure)[-1] + 1
+            best, noun = (regular or unsure)[-1] + 1, "columns" if len(unsure) > 1 else "column"
             raise InputError(
-                f"{self.table.label}: column{'s' * (len(unsure) > 1)} {', '.join(map(self.title, unsure))} could be "
+                f"{self.table.label}: {noun} {', '.join(map(self.title, unsure))} could be "
                 f"the time. Say which with time={best} (--time {best}), or --time none, and choose the variables "
                 "with columns= (--columns). A column that numbers separate runs goes in run= (--run)."
             )

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from phasecast import checks
-from phasecast.arraytypes import Data
+from phasecast.arraytypes import Data, FloatArray
 from phasecast.data.calendar import holds_dates
 from phasecast.data.recording import Recording, assemble
 from phasecast.data.sources import Source, unpack
 from phasecast.errors import InputError
+
+# New stamps that are all within this many samples of the grid are off it only through rounding.
+_ON_THE_GRID = 0.15
 
 
 def conform(data: Data, like: Recording, t: Any = None) -> Recording:
@@ -48,11 +51,11 @@ def extended(run: Recording, new_rows: Data, t: Any = None) -> Recording:
         ahead, times = (new.times[0] - now) / run.dt, new.times[0]
         if ahead[0] <= 0:
             first, last = new.stamps(times[:1])[0], run.stamps(run.times[0][-1:])[0]
+            advice = " If their index only numbers them, pass .to_numpy()." if sources[0].counts_rows else ""
             raise InputError(
-                f"The new rows begin at {first}, but the model already has the samples up to {last}."
-                + " If their index only numbers them, pass .to_numpy()." * sources[0].counts_rows
+                f"The new rows begin at {first}, but the model already has the samples up to {last}.{advice}"
             )
-        if np.abs(ahead - np.rint(ahead)).max() < 0.15 and (np.diff(np.rint(ahead), prepend=0) > 0).all():
+        if np.abs(ahead - np.rint(ahead)).max() < _ON_THE_GRID and (np.diff(np.rint(ahead), prepend=0) > 0).all():
             ahead = np.rint(ahead)
     added = dataclasses.replace(new, times=(times,), positions=(run.positions[0][-1] + ahead,))
     return joined(run, added)
@@ -105,3 +108,16 @@ def _with_columns(source: Source, like: Recording) -> Source:
 
 def _named(names: tuple[str, ...]) -> bool:
     return not all(re.fullmatch(r"x?\d*", name) for name in names)
+
+
+def labelled_like(data: Data, recording: Recording, values: FloatArray) -> Any:
+    """Values for each row of `conform(data, ...)`, in the form that the data came in."""
+    if not hasattr(data, "iloc"):
+        flat = recording.one_dimensional if isinstance(data, Recording) else np.ndim(data) == 1
+        return values[:, 0] if flat and values.shape[1] == 1 else values
+    import pandas as pd
+
+    if data.ndim == 1:
+        return pd.Series(values[:, 0], data.index, name=data.name)
+    filtered = pd.DataFrame(values, data.index, list(recording.names))
+    return data.assign(**dict(filtered.items())) if set(recording.names) <= set(data.columns) else filtered

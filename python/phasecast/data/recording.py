@@ -15,28 +15,54 @@ from phasecast.data.sampling import find_grid, typical_interval
 from phasecast.data.sources import Source, unpack
 from phasecast.errors import InputError
 
+# A run is on the common grid if its own interval is within this of a whole number of samples.
+_SAME_INTERVAL = 0.005
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recording:
-    """One or more separate runs of the same variables. Make one with `pc.read` or `from_runs`."""
+    """One or more separate runs of the same variables. Make one with `pc.read` or `from_runs`.
 
-    #: One read-only array per run, of shape (samples, variables). NaN marks a missing value.
+    Attributes
+    ----------
+    runs
+        One read-only array for each run, as (samples, variables). NaN marks a missing value.
+    times
+        For each run, the time of each row; for dates, in the calendar's unit.
+    positions
+        The same in samples from the run's start: whole numbers, unless the stamps are uneven.
+    dt
+        The sampling interval, and so the length of a forecast step.
+    names, time_name
+        Of the variables, and of the time.
+    calendar
+        Turns the times into dates, if the data had dates.
+    one_dimensional
+        Whether the data had no axis for the variables, so that results have none either.
+    timed
+        Whether the times were given, by stamps or by `dt`, rather than counted.
+    notes
+        What was decided while reading.
+    row_time
+        The time that one of a frame's row numbers stands for.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> pc.Recording.from_runs([[1, 2, 3], [4, 5]], dt=0.5, names=["level"])
+    5 samples of level in 2 runs, every 0.5
+    """
+
     runs: tuple[FloatArray, ...]
-    #: The time of each row; for dates, in the calendar's unit.
     times: tuple[FloatArray, ...]
-    #: The same in samples from the run's start: whole numbers, unless the stamps are uneven.
     positions: tuple[FloatArray, ...]
-    #: The sampling interval, and so the length of a forecast step.
     dt: float
     names: tuple[str, ...]
     time_name: str = "t"
     calendar: Calendar | None = None
     one_dimensional: bool = False
-    #: Whether the times were given, by stamps or by `dt`, rather than counted.
     timed: bool = False
-    #: What was decided while reading.
     notes: tuple[str, ...] = ()
-    #: The time that one of a frame's row numbers stands for.
     row_time: float = 1.0
 
     @classmethod
@@ -48,7 +74,30 @@ class Recording:
         t: Sequence[Any] | None = None,
         names: Sequence[str] | None = None,
     ) -> "Recording":
-        """Separate runs, which are never joined. `t` has the times of each; the last run sets the interval."""
+        """Gather separate runs of the same variables, which are never joined.
+
+        Parameters
+        ----------
+        runs
+            Each is an array, a list, a Series or a DataFrame, with time along the rows.
+        dt
+            The sampling interval.
+        t
+            The times of each run. The last run sets the interval.
+        names
+            Of the variables; by default the frames' own, or x1, x2 and so on.
+
+        Returns
+        -------
+        Recording
+
+        Examples
+        --------
+        >>> import phasecast as pc
+        >>> recording = pc.Recording.from_runs([[1, 2, 3], [4, 5]], t=[[0, 2, 4], [10, 12]])
+        >>> recording.dt, [run.shape for run in recording.runs]
+        (2.0, [(3, 1), (2, 1)])
+        """
         if not len(runs):
             raise InputError("There are no runs.")
         if t is not None and len(t) != len(runs):
@@ -58,10 +107,12 @@ class Recording:
 
     @property
     def samples(self) -> int:
+        """The number of rows in all the runs."""
         return sum(map(len, self.runs))
 
     @property
     def time_unit(self) -> str:
+        """In words, such as "days" or "samples"."""
         return f"{self.calendar.unit}s" if self.calendar else "time units" if self.timed else "samples"
 
     def shaped(self, values: FloatArray) -> FloatArray:
@@ -69,6 +120,7 @@ class Recording:
         return values[..., 0] if self.one_dimensional else values
 
     def times_ahead(self, steps: int) -> FloatArray:
+        """The times of this many samples after the last row."""
         return self.times[-1][-1] + self.dt * np.arange(1, steps + 1)
 
     def stamps(self, times: FloatArray) -> NDArray[Any]:
@@ -76,11 +128,13 @@ class Recording:
         return self.calendar.dates(times) if self.calendar else times
 
     def index(self, times: FloatArray) -> Any:
+        """Times as a pandas index, in the data's time zone."""
         import pandas as pd
 
         return pd.Index(self.calendar.index(times) if self.calendar else times, name=self.time_name)
 
     def column(self, variable: int | str) -> int:
+        """The place of a variable, given by its name or its number from 0."""
         if variable in self.names:
             return self.names.index(variable)
         if isinstance(variable, int | np.integer) and -len(self.names) <= variable < len(self.names):
@@ -88,11 +142,13 @@ class Recording:
         raise InputError(f"There is no variable {variable!r}. The variables are {', '.join(self.names)}.")
 
     def only(self, variable: int | str) -> "Recording":
+        """With one variable alone."""
         column = self.column(variable)
         runs = tuple(run[:, column, None] for run in self.runs)
         return dataclasses.replace(self, runs=runs, names=(self.names[column],), one_dimensional=True)
 
     def summary(self) -> str:
+        """What it holds, and its notes."""
         return " ".join([f"{self}.", *self.notes])
 
     def part(self, run: int, rows: slice = slice(None)) -> "Recording":
@@ -114,7 +170,9 @@ class Recording:
 
     def __repr__(self) -> str:
         runs = f" in {len(self.runs)} runs" if len(self.runs) > 1 else ""
-        unit = f" {self.calendar.unit}{'' if self.dt == 1 else 's'}" if self.calendar else ""
+        unit = ""
+        if self.calendar:
+            unit = f" {self.calendar.unit if self.dt == 1 else self.time_unit}"
         interval = f", every {self.dt:.6g}{unit}" if self.timed else ""
         return f"{self.samples:,} samples of {', '.join(self.names)}{runs}{interval}"
 
@@ -156,17 +214,17 @@ def assemble(
         times = [_numbers(source, calendar) * scale for source in sources]
         interval, positions = _place(sources, times, dt, notes)
     return Recording(
-        tuple(source.values for source in sources),
-        tuple(times),
-        tuple(positions),
-        interval,
-        _names(first, names),
-        first.time_name or ("date" if calendar else "t"),
-        calendar,
-        first.one_dimensional,
-        dt is not None or first.stamps is not None,
-        tuple(dict.fromkeys(notes)),
-        1.0 if first.counts_rows and dt is None else interval,
+        runs=tuple(source.values for source in sources),
+        times=tuple(times),
+        positions=tuple(positions),
+        dt=interval,
+        names=_names(first, names),
+        time_name=first.time_name or ("date" if calendar else "t"),
+        calendar=calendar,
+        one_dimensional=first.one_dimensional,
+        timed=dt is not None or first.stamps is not None,
+        notes=tuple(dict.fromkeys(notes)),
+        row_time=1.0 if first.counts_rows and dt is None else interval,
     )
 
 
@@ -217,7 +275,7 @@ def _place(
     positions = []
     for stamps, grid in zip(times, grids, strict=True):
         ratio = grid.interval / interval if grid else 0.0
-        if grid and round(ratio) and abs(ratio - round(ratio)) < 0.005:
+        if grid and round(ratio) and abs(ratio - round(ratio)) < _SAME_INTERVAL:
             positions.append(grid.positions * round(ratio))
         else:
             positions.append((stamps - stamps[0]) / interval)

@@ -6,6 +6,17 @@ import numpy as np
 
 from phasecast.arraytypes import FloatArray
 
+# Steps that differ by less than this share of the interval are regular.
+_REGULAR = 0.01
+# A few double steps are rows that are missing; rounding makes many. It is suspected from this many steps that are
+# off the usual by this share, if every stamp is within half its last digit and this share of a step from the line.
+_MANY_ODD_STEPS, _ODD_STEP, _ROUNDING_SLACK = 5, 0.4, 0.1
+# Stamps whose last digit is this share of a step may also carry the unequal lengths of months and years. A step
+# may then be off by the second share, and by its last digit up to the third.
+_COARSE_STAMPS, _CALENDAR_SLACK, _MOST_DIGIT_SLACK = 1e-3, 0.15, 0.2
+# An uneven step this many times the median is a gap.
+_GAP = 8
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -22,29 +33,27 @@ def find_grid(stamps: FloatArray) -> Grid | None:
     if not steps.any():
         return None
     in_order = _line_through(stamps, np.arange(len(stamps), dtype=float))
-    if np.ptp(steps) <= 0.01 * in_order.interval:
+    if np.ptp(steps) <= _REGULAR * in_order.interval:
         return in_order
     resolution = _resolution(stamps)
-    # A few double steps are rows that are missing; rounding makes many, evenly spread.
-    often_odd = not steps.all() or (np.abs(steps / np.median(steps) - 1) > 0.4).sum() >= 5
+    often_odd = not steps.all() or (np.abs(steps / np.median(steps) - 1) > _ODD_STEP).sum() >= _MANY_ODD_STEPS
     miss = np.abs(stamps - in_order.start - in_order.interval * in_order.positions)
-    if often_odd and (miss <= 0.5 * resolution + 0.1 * in_order.interval).all():
+    if often_odd and (miss <= 0.5 * resolution + _ROUNDING_SLACK * in_order.interval).all():
         return in_order
     if not steps.all():
         return None
     counts = np.maximum(np.rint(steps / np.median(steps)), 1)
     counts = np.maximum(np.rint(steps / steps[counts == 1].mean()), 1)
     grid = _line_through(stamps, np.concatenate([[0], np.cumsum(counts)]))
-    # Stamps cut to a few digits also carry the unequal lengths of months and years.
-    coarse = resolution.max() >= 1e-3 * grid.interval
-    allowed = (0.15 + min(resolution.max() / grid.interval, 0.2) if coarse else 0.01) * grid.interval
-    return grid if (np.abs(steps - counts * grid.interval) <= allowed).all() else None
+    coarse = resolution.max() >= _COARSE_STAMPS * grid.interval
+    slack = _CALENDAR_SLACK + min(resolution.max() / grid.interval, _MOST_DIGIT_SLACK) if coarse else _REGULAR
+    return grid if (np.abs(steps - counts * grid.interval) <= slack * grid.interval).all() else None
 
 
 def typical_interval(stamps: FloatArray) -> float:
     """The mean interval of uneven stamps, leaving out long gaps."""
     steps = np.diff(stamps)
-    return float(steps[steps <= 8 * np.median(steps)].mean())
+    return float(steps[steps <= _GAP * np.median(steps)].mean())
 
 
 def _line_through(stamps: FloatArray, positions: FloatArray) -> Grid:

@@ -1,6 +1,5 @@
 """Values, times and names out of arrays, lists and pandas objects."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,12 +9,7 @@ from phasecast import checks
 from phasecast.arraytypes import Data, FloatArray, IntArray
 from phasecast.data.calendar import holds_dates
 from phasecast.errors import InputError
-
-_TIME_NAME = re.compile(
-    r"(t|time|times|timestamp|date|datetime|year|yr|month|week|day|hour|minute|second|sec|epoch|step|sample|index)s?"
-    r"([\s_(\[/,].*)?",
-    re.IGNORECASE,
-)
+from phasecast.reading.cells import names_time
 
 
 @dataclass(frozen=True)
@@ -37,32 +31,13 @@ class Source:
         return f"{self.label}, row {row}" if self.lines is None else f"{self.label}, line {self.lines[row]}"
 
 
-def names_time(name: object) -> bool:
-    return bool(_TIME_NAME.fullmatch(str(name).strip()))
-
-
 def unpack(data: Data, t: Any, label: str) -> Source:
     if hasattr(data, "iloc"):
         return _unpack_pandas(data, t, label)
     if isinstance(t, str):
         raise InputError(f"t={t!r} names a column, but {label} is not a DataFrame. Pass the times themselves.")
     values = checks.real_array(label, data, allow_missing=True)
-    return Source(_as_table(values, label), label, t, one_dimensional=values.ndim == 1)
-
-
-def _as_table(values: FloatArray, label: str) -> FloatArray:
-    if values.ndim not in (1, 2):
-        advice = " For separate runs, use pc.Recording.from_runs([...])." if values.ndim == 3 else ""
-        raise InputError(f"{label} has shape {values.shape}; it must be (samples,) or (samples, variables).{advice}")
-    if not values.size:
-        raise InputError(f"{label} is empty.")
-    table = values.reshape(len(values), -1)
-    if table.shape[1] > max(len(table), checks.MAX_VARIABLES):
-        raise InputError(
-            f"{label} has shape {table.shape}: {len(table)} samples of {table.shape[1]} variables. Time must run along "
-            "the rows, so transpose it (or, if the rows are separate runs, use pc.Recording.from_runs)."
-        )
-    return table
+    return Source(checks.sample_table(values, label), label, t, one_dimensional=values.ndim == 1)
 
 
 def _unpack_pandas(data: Any, t: Any, label: str) -> Source:
@@ -91,8 +66,16 @@ def _unpack_pandas(data: Any, t: Any, label: str) -> Source:
     columns = [
         checks.real_array(f"{label}[{name!r}]", column.to_numpy(), allow_missing=True) for name, column in frame.items()
     ]
-    values = _as_table(np.column_stack(columns), label)
-    return Source(values, label, t, tuple(map(str, frame.columns)), time_name, data.ndim == 1, counts_rows)
+    values = checks.sample_table(np.column_stack(columns), label)
+    return Source(
+        values,
+        label,
+        stamps=t,
+        names=tuple(map(str, frame.columns)),
+        time_name=time_name,
+        one_dimensional=data.ndim == 1,
+        counts_rows=counts_rows,
+    )
 
 
 def _time_column(frame: Any) -> str | None:

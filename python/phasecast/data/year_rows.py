@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from phasecast.data import cells
 from phasecast.data.columns import Columns
 from phasecast.data.sources import Source
 from phasecast.errors import InputError
+from phasecast.reading import cells
 
 LAYOUT = "year-rows"
 
@@ -47,5 +47,11 @@ def year_rows(columns: Columns) -> Source:
     rows = slice(int(known.argmax()), len(values) - int(known[::-1].argmax()))
     lines = np.repeat(table.lines, 12)
     return Source(
-        values[rows, None], table.label, months[rows].astype("M8[s]"), ("x",), "date", True, lines=lines[rows]
+        values[rows, None],
+        table.label,
+        stamps=months[rows].astype("M8[s]"),
+        names=("x",),
+        time_name="date",
+        one_dimensional=True,
+        lines=lines[rows],
     )

@@ -10,16 +10,52 @@ from phasecast import _core, checks, execution
 from phasecast.arraytypes import Data, FloatArray, IntArray
 from phasecast.embedding.series import Series
 
+# E1 has levelled off from the first value. E2 differs from one, as it does not for noise, by the second.
+_LEVELLED_OFF, _NOT_NOISE = 0.9, 0.15
+_FEWEST_BINS, _MOST_BINS, _BINS_LIMIT = 4, 64, 1024
+# The usual delay is chosen on this many of the latest samples.
+_SAMPLES_FOR_DELAY = 20_000
+
 
 @dataclass(frozen=True, eq=False)
 class DelayCurve:
+    """A measure of dependence against the delay, from `pc.autocorrelation` or `pc.mutual_information`.
+
+    Attributes
+    ----------
+    name
+        What was measured.
+    delays, values
+        The curve. Delays count samples.
+    delay
+        The one that the curve suggests, or None if it has no such point in range.
+
+    Examples
+    --------
+    >>> import numpy as np, phasecast as pc
+    >>> sine = np.sin(2 * np.pi * np.arange(2000) / 50.3)
+    >>> pc.autocorrelation(sine, max_delay=2).values.round(2).tolist()
+    [1.0, 0.99, 0.97]
+    """
+
     name: str
     delays: IntArray
     values: FloatArray
-    #: The delay that the curve suggests, or None if it has no such point in range.
     delay: int | None
 
     def plot(self) -> Any:
+        """Draw the curve and the delay that it suggests.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import numpy as np, phasecast as pc
+        >>> sine = np.sin(2 * np.pi * np.arange(2000) / 50.3)
+        >>> pc.autocorrelation(sine).plot().savefig("picture.png")
+        """
         from phasecast.plotting.curves import plot_curves
 
         return plot_curves(self.delays, {self.name: self.values}, "delay (samples)", self.delay)
@@ -27,15 +63,47 @@ class DelayCurve:
 
 @dataclass(frozen=True, eq=False)
 class Kennel:
+    """What `pc.kennel` gives.
+
+    Attributes
+    ----------
+    delay
+        The one used, in samples.
+    dimensions
+        Those tried.
+    values, by_growth, by_size
+        The percentage of false neighbours in each: by either criterion, by the growth in distance, and by its size.
+    dimension
+        The lowest with few enough, or None.
+
+    Examples
+    --------
+    >>> import numpy as np, phasecast as pc
+    >>> sine = np.sin(2 * np.pi * np.arange(2000) / 50.3)
+    >>> pc.kennel(sine, delay=12, max_dimension=3).values[1:].tolist()
+    [0.0, 0.0]
+    """
+
     delay: int
     dimensions: IntArray
-    #: Percentages of false neighbours: by either criterion, by the growth in distance, and by its size.
     values: FloatArray
     by_growth: FloatArray
     by_size: FloatArray
     dimension: int | None
 
     def plot(self) -> Any:
+        """Draw the percentages against the dimension.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import numpy as np, phasecast as pc
+        >>> sine = np.sin(2 * np.pi * np.arange(2000) / 50.3)
+        >>> pc.kennel(sine).plot().savefig("picture.png")
+        """
         from phasecast.plotting.curves import plot_curves
 
         curves = {"false neighbours (%)": self.values, "by growth": self.by_growth, "by size": self.by_size}
@@ -44,23 +112,80 @@ class Kennel:
 
 @dataclass(frozen=True, eq=False)
 class Cao:
+    """What `pc.cao` gives.
+
+    Attributes
+    ----------
+    delay
+        The one used, in samples.
+    dimensions
+        Those tried.
+    growth
+        The mean growth of a neighbour's distance from each dimension to the next.
+    e1, e2
+        Cao's ratios, between successive dimensions, of that growth and of the mean gap in the next coordinate.
+    dimension
+        Where E1 has levelled off; None if it has not, or if E2 stays at one, as it does for noise.
+
+    Examples
+    --------
+    >>> import numpy as np, phasecast as pc
+    >>> sine = np.sin(2 * np.pi * np.arange(2000) / 50.3)
+    >>> pc.cao(sine, delay=12, max_dimension=4).e1.shape
+    (4,)
+    """
+
     delay: int
     dimensions: IntArray
-    #: The mean growth of a neighbour's distance from each dimension to the next.
     growth: FloatArray
     e1: FloatArray
     e2: FloatArray
-    #: Where E1 has levelled off; None if it has not, or if E2 stays at one, as it does for noise.
     dimension: int | None
 
     def plot(self) -> Any:
+        """Draw E1 and E2 against the dimension.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import numpy as np, phasecast as pc
+        >>> sine = np.sin(2 * np.pi * np.arange(2000) / 50.3)
+        >>> pc.cao(sine).plot().savefig("picture.png")
+        """
         from phasecast.plotting.curves import plot_curves
 
         return plot_curves(self.dimensions, {"E1": self.e1, "E2": self.e2}, "dimension", self.dimension)
 
 
 def autocorrelation(data: Data, *, max_delay: int | None = None) -> DelayCurve:
-    """The autocorrelation, by default over two cycles. `delay` is its first zero."""
+    """The autocorrelation of one variable, within its runs.
+
+    Parameters
+    ----------
+    data
+        One variable: an array, a list, a Series or a `Recording`.
+    max_delay
+        In samples; by default two cycles.
+
+    Returns
+    -------
+    DelayCurve
+        Its `delay` is the first zero.
+
+    References
+    ----------
+    Krakovská et al., section 1.
+
+    Examples
+    --------
+    >>> import numpy as np, phasecast as pc
+    >>> sine = np.sin(2 * np.pi * np.arange(2000) / 50.3)
+    >>> pc.autocorrelation(sine).delay
+    13
+    """
     series = Series.of(data)
     delays, mean = _delays(series, max_delay), series.values.mean()
     sums = np.zeros(len(delays))
@@ -76,14 +201,45 @@ def autocorrelation(data: Data, *, max_delay: int | None = None) -> DelayCurve:
 
 
 def mutual_information(data: Data, *, max_delay: int | None = None, bins: int | None = None) -> DelayCurve:
-    """The mutual information, in nats, between x(t) and x(t + delay). `delay` is its first minimum."""
+    """The mutual information, in nats, between x(t) and x(t + delay).
+
+    Parameters
+    ----------
+    data
+        One variable: an array, a list, a Series or a `Recording`.
+    max_delay
+        In samples; by default two cycles.
+    bins
+        Of the histogram; by default the cube root of the number of samples, from 4 to 64.
+
+    Returns
+    -------
+    DelayCurve
+        Its `delay` is the first minimum.
+
+    References
+    ----------
+    Krakovská et al., section 1.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> y = pc.systems.rossler().simulate(20_000, dt=0.1)[:, 1]
+    >>> quarter_cycle = 15.5
+    >>> abs(pc.mutual_information(y).delay - quarter_cycle) < 3
+    True
+    """
     return information_curve(Series.of(data), max_delay, bins)
 
 
 def information_curve(series: Series, max_delay: int | None = None, bins: int | None = None) -> DelayCurve:
     delays, values = _delays(series, max_delay), series.values
-    bins = int(np.clip(series.samples ** (1 / 3), 4, 64)) if bins is None else checks.whole("bins", bins, minimum=2)
-    checks.within_limit("bins", bins, 1024, "Use fewer.")
+    bins = (
+        int(np.clip(series.samples ** (1 / 3), _FEWEST_BINS, _MOST_BINS))
+        if bins is None
+        else checks.whole("bins", bins, minimum=2)
+    )
+    checks.within_limit("bins", bins, _BINS_LIMIT, "Use fewer.")
     low, width = values.min(), np.ptp(values) / bins
     symbols = [np.minimum(((run[:, 0] - low) / width).astype(np.intp), bins - 1) for run in series.runs]
     shifted, information = [run * bins for run in symbols], np.empty(len(delays))
@@ -110,28 +266,58 @@ def kennel(
     tolerance: float = 1.0,
     threads: int | None = None,
 ) -> Kennel:
-    """Kennel's false nearest neighbours. `dimension` is the lowest with at most `tolerance` percent false.
+    """Choose an embedding dimension by Kennel's false nearest neighbours.
 
-    A neighbour is false if the next coordinate separates it by more than `growth_threshold` times its
-    distance, or takes its distance past `size_threshold` standard deviations. By default the delay is the
-    first minimum of the mutual information, and the Theiler window is one cycle.
+    Parameters
+    ----------
+    data
+        One variable: an array, a list, a Series or a `Recording`.
+    delay
+        In samples; by default the first minimum of the mutual information.
+    max_dimension
+        The highest to try.
+    theiler
+        Neighbours within this many samples in time are left out; by default one cycle.
+    growth_threshold
+        A neighbour is false if the next coordinate separates it by more than this many times its distance.
+    size_threshold
+        It is also false if that takes its distance past this many standard deviations.
+    tolerance
+        The percentage that may be false in the dimension chosen.
+    threads
+        How many to use; by default all.
+
+    Returns
+    -------
+    Kennel
+
+    References
+    ----------
+    Kennel's algorithm, as in Krakovská et al., section 2.1.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> henon = [0.1, 0.1]
+    >>> while len(henon) < 5000:
+    ...     henon.append(1 - 1.4 * henon[-1] ** 2 + 0.3 * henon[-2])
+    >>> pc.kennel(henon).dimension
+    2
     """
     series = Series.of(data)
     delay = _delay(series, delay)
-    thresholds = (
-        checks.positive("growth_threshold", growth_threshold),
-        checks.positive("size_threshold", size_threshold),
-    )
+    growth = checks.positive("growth_threshold", growth_threshold)
+    size = checks.positive("size_threshold", size_threshold)
     with execution.running(threads):
-        shares = false_shares(series, delay, checks.whole("max_dimension", max_dimension), theiler, *thresholds)
-    dimensions = np.arange(1, len(shares) + 1)
-    return Kennel(
-        delay, dimensions, shares[:, 0], shares[:, 1], shares[:, 2], _first(dimensions, shares[:, 0] <= tolerance)
-    )
+        shares = false_shares(
+            series, delay, checks.whole("max_dimension", max_dimension), theiler, growth=growth, size=size
+        )
+    dimensions, (either, by_growth, by_size) = np.arange(1, len(shares) + 1), shares.T
+    return Kennel(delay, dimensions, either, by_growth, by_size, _first(dimensions, either <= tolerance))
 
 
 def false_shares(
-    series: Series, delay: int, most: int, theiler: int | None, growth: float, size: float, noise: float = 0.0
+    series: Series, delay: int, most: int, theiler: int | None, *, growth: float, size: float, noise: float = 0.0
 ) -> FloatArray:
     """For each dimension, the percentages false by either criterion, by growth, and by size."""
     spread, shares = series.values.std(), []
@@ -149,7 +335,30 @@ def cao(
     theiler: int | None = None,
     threads: int | None = None,
 ) -> Cao:
-    """Cao's averaged false neighbours, in the maximum norm. The defaults are those of `kennel`."""
+    """Choose an embedding dimension by Cao's averaged false neighbours, in the maximum norm.
+
+    Parameters
+    ----------
+    data, delay, max_dimension, theiler, threads
+        As for `pc.kennel`.
+
+    Returns
+    -------
+    Cao
+
+    References
+    ----------
+    Cao's algorithm, as in Krakovská et al., section 2.1.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> henon = [0.1, 0.1]
+    >>> while len(henon) < 5000:
+    ...     henon.append(1 - 1.4 * henon[-1] ** 2 + 0.3 * henon[-2])
+    >>> pc.cao(henon).dimension
+    2
+    """
     series, most = Series.of(data), checks.whole("max_dimension", max_dimension)
     delay = _delay(series, delay)
     with execution.running(threads):
@@ -157,7 +366,7 @@ def cao(
         growth, gaps = np.transpose([(np.maximum(gap / distance, 1).mean(), gap.mean()) for distance, gap in found])
     dimensions, e1 = np.arange(1, most + 1), growth[1:] / growth[:-1]
     e2 = np.divide(gaps[1:], gaps[:-1], out=np.ones(most), where=gaps[:-1] > 0)
-    dimension = _first(dimensions, e1 >= 0.9) if np.abs(e2 - 1).max() > 0.15 else None
+    dimension = _first(dimensions, e1 >= _LEVELLED_OFF) if np.abs(e2 - 1).max() > _NOT_NOISE else None
     return Cao(delay, dimensions, growth[:-1], e1, e2, dimension)
 
 
@@ -183,9 +392,11 @@ def _delay(series: Series, given: int | None) -> int:
 
 def usual_delay(series: Series) -> int:
     """The first minimum of the mutual information, if that lies within half a cycle."""
-    if series.cycle < 6:
+    if not series.is_flow:
         return 1
-    return information_curve(series.latest(20_000), round(series.cycle / 2) + 1).delay or round(series.cycle / 4)
+    return information_curve(series.latest(_SAMPLES_FOR_DELAY), round(series.cycle / 2) + 1).delay or round(
+        series.cycle / 4
+    )
 
 
 def _delays(series: Series, max_delay: int | None) -> IntArray:

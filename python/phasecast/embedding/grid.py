@@ -16,39 +16,120 @@ from phasecast.errors import InputError
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from phasecast.plotting.maps import MapPicture
+
+_USUAL_DELAYS = 80
+# Enough to keep a few workers evenly busy.
+_TASKS = 16
+
 
 @dataclass(frozen=True, eq=False)
 class Map:
+    """A measure of each embedding, over dimension and delay.
+
+    Attributes
+    ----------
+    dimensions, delays, values
+        A row of values for each dimension, and a column for each delay; NaN where there is no answer.
+    """
+
     label: ClassVar[str]
+    _may_be_logarithmic: ClassVar[bool] = True
 
     dimensions: IntArray
     delays: IntArray
-    #: A row for each dimension and a column for each delay; NaN where there is no answer.
     values: FloatArray
 
     @property
     def best(self) -> Embedding | None:
+        """The embedding that the map suggests, if any."""
         raise NotImplementedError
 
     def at(self, *, dimension: int, delay: int) -> float:
+        """The value of one cell.
+
+        Parameters
+        ----------
+        dimension, delay
+            They must be among the map's.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import phasecast as pc
+        >>> henon = [0.1, 0.1]
+        >>> while len(henon) < 5000:
+        ...     henon.append(1 - 1.4 * henon[-1] ** 2 + 0.3 * henon[-2])
+        >>> found = pc.ffnn_map(henon, delays=[1, 2], dimensions=[1, 2, 3])
+        >>> found.at(dimension=2, delay=1) == float(found.values[1, 0])
+        True
+        """
         if dimension not in self.dimensions or delay not in self.delays:
             raise InputError(f"The map has no cell for dimension {dimension} and delay {delay}.")
         return float(self.values[self.dimensions == dimension][0, self.delays == delay][0])
 
     def cell(self, row: int | np.intp, column: int | np.intp) -> Embedding:
+        """The embedding at these indices of `values`."""
         return Embedding(dimension=int(self.dimensions[row]), delay=int(self.delays[column]))
 
     def to_frame(self) -> Any:
+        """The map as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One column, indexed by dimension and delay.
+
+        Examples
+        --------
+        >>> import phasecast as pc
+        >>> henon = [0.1, 0.1]
+        >>> while len(henon) < 5000:
+        ...     henon.append(1 - 1.4 * henon[-1] ** 2 + 0.3 * henon[-2])
+        >>> found = pc.ffnn_map(henon, delays=[1, 2], dimensions=[1, 2, 3])
+        >>> found.to_frame().shape
+        (6, 1)
+        """
         import pandas as pd
 
         cells = pd.MultiIndex.from_product([self.dimensions, self.delays], names=["dimension", "delay"])
         return pd.DataFrame({self.label: self.values.ravel()}, cells)
 
     def plot(self) -> Any:
-        """Draw the map, with lines of constant time window; returns the figure."""
+        """Draw the map, with lines of constant time window.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import phasecast as pc
+        >>> henon = [0.1, 0.1]
+        >>> while len(henon) < 5000:
+        ...     henon.append(1 - 1.4 * henon[-1] ** 2 + 0.3 * henon[-2])
+        >>> found = pc.ffnn_map(henon, delays=[1, 2], dimensions=[1, 2, 3])
+        >>> found.plot().savefig("picture.png")
+        """
         from phasecast.plotting.maps import plot_maps
 
-        return plot_maps([self])
+        return plot_maps([self.picture(self.best)])
+
+    def picture(self, marked: Embedding | None) -> "MapPicture":
+        """The plain arrays that a plot of it needs."""
+        from phasecast.plotting.maps import MapPicture
+
+        return MapPicture(
+            label=self.label,
+            dimensions=self.dimensions,
+            delays=self.delays,
+            values=self.values,
+            may_be_logarithmic=self._may_be_logarithmic,
+            marked=(marked.delay, marked.dimension) if marked else None,
+        )
 
 
 def axes(series: Series, delays: Iterable[int] | None, dimensions: Iterable[int]) -> tuple[list[int], list[int]]:
@@ -58,7 +139,11 @@ def axes(series: Series, delays: Iterable[int] | None, dimensions: Iterable[int]
             checks.within_limit(f"The number of {name}", len(given), checks.MAX_MAP_CELLS, "Use a coarser range.")
     rows = sorted(set(checks.wholes("dimensions", dimensions)))
     checks.within_limit("The dimension", rows[-1], checks.MAX_DIMENSION, "Lower it.")
-    columns = default_delays(series, rows[-1], 80) if delays is None else sorted(set(checks.wholes("delays", delays)))
+    columns = (
+        default_delays(series, rows[-1], _USUAL_DELAYS)
+        if delays is None
+        else sorted(set(checks.wholes("delays", delays)))
+    )
     checks.within_limit("The number of map cells", len(rows) * len(columns), checks.MAX_MAP_CELLS, "Use fewer delays.")
     checks.within_limit("The delay", columns[-1], checks.MAX_SAMPLES, "Lower it.")
     return columns, rows
@@ -74,7 +159,7 @@ def by_delay(columns: Callable[[list[int]], FloatArray], delays: list[int], exec
     """The columns of a map, a few delays to a task if there is an executor."""
     if executor is None:
         return columns(delays)
-    size = -(-len(delays) // 16)
+    size = -(-len(delays) // _TASKS)
     groups = [delays[first : first + size] for first in range(0, len(delays), size)]
     return np.concatenate(execution.distribute(columns, groups, executor), axis=-1)
 

@@ -21,16 +21,57 @@ _MOST_QUERIES = 2000
 
 @dataclass(frozen=True, eq=False)
 class PredictionMap(grid.Map):
+    """What `pc.prediction_map` gives: the NRMSE of the method of analogues in each embedding.
+
+    Attributes
+    ----------
+    dimensions, delays, values
+        A row of values for each dimension, and a column for each delay; NaN where the record is too short.
+    lead
+        How many samples ahead was predicted.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> henon = [0.1, 0.1]
+    >>> while len(henon) < 5000:
+    ...     henon.append(1 - 1.4 * henon[-1] ** 2 + 0.3 * henon[-2])
+    >>> found = pc.prediction_map(henon, delays=[1, 2], dimensions=[1, 2, 3])
+    >>> found.best.delay
+    1
+    """
+
     label = "prediction error (NRMSE)"
 
     lead: int
 
     @property
     def best(self) -> Embedding | None:
+        """The cell with the least error."""
         return self.lowest(1.0)
 
     def lowest(self, slack: float) -> Embedding | None:
-        """The best cell of the lowest dimension that comes within this factor of the least error."""
+        """The best cell of the lowest dimension that does nearly as well as any.
+
+        Parameters
+        ----------
+        slack
+            The factor by which its error may exceed the least.
+
+        Returns
+        -------
+        Embedding or None
+
+        Examples
+        --------
+        >>> import phasecast as pc
+        >>> henon = [0.1, 0.1]
+        >>> while len(henon) < 5000:
+        ...     henon.append(1 - 1.4 * henon[-1] ** 2 + 0.3 * henon[-2])
+        >>> found = pc.prediction_map(henon, delays=[1, 2], dimensions=[1, 2, 3])
+        >>> print(found.lowest(slack=3))
+        dimension 2, delay 1
+        """
         errors = np.nan_to_num(self.values, nan=np.inf)
         if np.isinf(errors.min()):
             return None
@@ -50,10 +91,43 @@ def prediction_map(
     progress: bool = False,
     executor: "Executor | None" = None,
 ) -> PredictionMap:
-    """The NRMSE of predicting `lead` samples ahead by the method of analogues, for each embedding.
+    """The NRMSE of predicting every sample from its nearest neighbour, for each embedding.
 
-    Every sample is predicted from its nearest neighbour outside the Theiler window, by default one cycle.
-    With `displacement`, as in the paper, the prediction is the present value plus the neighbour's change.
+    Parameters
+    ----------
+    data
+        One variable or several, as for `pc.fit`.
+    delays, dimensions
+        The cells of the map. With `delays=None`, up to 80 reach half a cycle.
+    lead
+        How many samples ahead to predict.
+    displacement
+        Whether the prediction is the present value plus the neighbour's change, as in the paper, or else the
+        neighbour's later value.
+    theiler
+        Neighbours within this many samples in time are left out; by default one cycle.
+    threads, progress
+        How many threads to use, by default all; and whether a long call shows a bar.
+    executor
+        Any `concurrent.futures` executor, which is given a few delays to a task.
+
+    Returns
+    -------
+    PredictionMap
+
+    References
+    ----------
+    Krakovská et al., section 2.7.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> henon = [0.1, 0.1]
+    >>> while len(henon) < 5000:
+    ...     henon.append(1 - 1.4 * henon[-1] ** 2 + 0.3 * henon[-2])
+    >>> found = pc.prediction_map(henon, delays=[1, 2], dimensions=[1, 2, 3])
+    >>> found.at(dimension=2, delay=1) < 0.1 * found.at(dimension=1, delay=1)
+    True
     """
     with execution.running(threads, progress), execution.task("Prediction errors"):
         series = Series.of(data, several=True)
@@ -100,5 +174,7 @@ def analogue_errors(
     clock, asked = series.clock(rows, theiler), slice(None, None, -(-len(rows) // _MOST_QUERIES))
     found = _core.NeighbourSearch(states, clock).nearest(states[asked], 1, clock[asked], theiler, execution.native())
     now, then = rows[asked], rows[found.index[:, 0]]
-    errors = targets[now + lead] - targets[then + lead] - displacement * (targets[now] - targets[then])
+    errors = targets[now + lead] - targets[then + lead]
+    if displacement:
+        errors -= targets[now] - targets[then]
     return np.asarray(np.sqrt(np.mean(errors**2, axis=0)))

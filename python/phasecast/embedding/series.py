@@ -9,13 +9,16 @@ import numpy as np
 from phasecast import _core, checks
 from phasecast.arraytypes import Data, FloatArray, IntArray
 from phasecast.data.recording import as_recording
-from phasecast.data.stretch import Stretch
-from phasecast.data.training import Training
 from phasecast.embedding.vectors import Lags, delay_vectors, span_of
 from phasecast.errors import InputError
-from phasecast.smoothing import cross_validate
+from phasecast.preparation.cycle import SHORTEST_FLOW_CYCLE
+from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment
+from phasecast.preparation.smoother import cross_validate
+from phasecast.preparation.training import Training
 
-_FINELY_SAMPLED = 12
+# Smoothing needs this many samples a cycle. Outside this range of relative noise it has nothing to remove, or would
+# remove the signal.
+_FINELY_SAMPLED, _LEAST_NOISE, _MOST_NOISE = 12, 1e-4, 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,7 @@ class Series:
         if len(recording.names) > 1:
             return cls(training.filled(), training.cycle, recording.dt)
         # A power of two keeps equal distances equal, so that ties fall as they do in the data.
-        unit = 2.0 ** np.round(np.log2(training.scaling.scale[0]))
+        unit = 2.0 ** np.round(np.log2(training.standardisation.scale[0]))
         return cls(
             [piece.filled() / unit for piece in training.measured(recording)], training.cycle, recording.dt, unit
         )
@@ -52,6 +55,11 @@ class Series:
     @property
     def samples(self) -> int:
         return sum(map(len, self.runs))
+
+    @property
+    def is_flow(self) -> bool:
+        """Whether its samples lie along a curve, unlike a map's."""
+        return self.cycle >= SHORTEST_FLOW_CYCLE
 
     def native(self) -> _core.Series:
         return _core.Series(self.values, [len(run) for run in self.runs])
@@ -89,12 +97,12 @@ class Series:
         """The series smoothed, if it is sampled finely enough for that, and the relative noise left in it."""
         if self.cycle < _FINELY_SAMPLED:
             return self, 0.0
-        stretches = [Stretch(run, np.arange(len(run), dtype=float)) for run in self.runs if len(run) >= 4]
-        found = cross_validate(stretches, order=3)
-        noise = float((found.noise / np.concatenate(self.runs).std(axis=0).clip(1e-300)).max())
-        if not 1e-4 < noise < 0.6:
+        segments = [Segment(run, np.arange(len(run), dtype=float)) for run in self.runs if len(run) >= SHORTEST_SEGMENT]
+        found = cross_validate(segments, order=3)
+        noise = float((found.noise_sd / np.concatenate(self.runs).std(axis=0).clip(1e-300)).max())
+        if not _LEAST_NOISE < noise < _MOST_NOISE:
             return self, 0.0
-        smoothed = dataclasses.replace(self, runs=[found.smoother(stretch)[0] for stretch in stretches])
+        smoothed = dataclasses.replace(self, runs=[found.smoother(segment)[0] for segment in segments])
         return smoothed, noise / np.sqrt(3 * max(found.smoother.reach, 1))
 
     def window(self, theiler: int | None, span: int) -> int:

@@ -11,26 +11,65 @@ from phasecast.errors import InputError
 
 @dataclass(frozen=True)
 class Observability:
-    """What one variable and its time derivatives reveal of the state."""
+    """What one variable and its time derivatives reveal of the state.
 
-    #: The Jacobian of (s, ds/dt, d²s/dt², …) with respect to the state.
+    Attributes
+    ----------
+    matrix
+        The Jacobian of (s, ds/dt, d²s/dt², …) with respect to the state.
+    determinant
+        Where this is zero, the state cannot be recovered.
+    coefficient
+        From 0, unobservable, to 1, observable everywhere.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> from sympy import symbols
+    >>> x, y, z = symbols("x y z")
+    >>> rossler = pc.observability({x: -y - z, y: x + 0.398 * y, z: 2 + z * (x - 4)})
+    >>> abs(rossler["y"].determinant)
+    1
+    """
+
     matrix: Any
-    #: Where this is zero, the state cannot be recovered.
     determinant: Any
-    #: From 0, unobservable, to 1, observable everywhere.
     coefficient: float
 
 
 def observability(
     equations: Mapping[Any, Any] | Sequence[Any], variables: Sequence[Any] | None = None
 ) -> dict[str, Observability]:
-    """The observability of a system from each of its variables, by the variable's name.
-
-    `equations` maps SymPy symbols to their time derivatives, or lists the derivatives of `variables`.
+    """The observability of known equations from each of their variables. It needs SymPy.
 
     The coefficient is 1 if the determinant is a constant other than zero, and 0 if it is zero. Otherwise the
     determinant is written as its non-zero products of matrix entries; if these have N factors in all, of
     which c are constant, p polynomial and r anything else, the coefficient is c/N + p/N² + r/N³.
+
+    Parameters
+    ----------
+    equations
+        A mapping from SymPy symbols to their time derivatives, or a list of the derivatives.
+    variables
+        The symbols, if `equations` is a list.
+
+    Returns
+    -------
+    dict
+        An `Observability` for the name of each variable.
+
+    References
+    ----------
+    Krakovská et al., section 2.2, who quote another coefficient.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> from sympy import symbols
+    >>> x, y, z = symbols("x y z")
+    >>> rossler = pc.observability({x: -y - z, y: x + 0.398 * y, z: 2 + z * (x - 4)})
+    >>> {name: round(found.coefficient, 2) for name, found in rossler.items()}
+    {'x': 0.86, 'y': 1.0, 'z': 0.56}
     """
     try:
         import sympy

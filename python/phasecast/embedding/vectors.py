@@ -9,9 +9,9 @@ import numpy as np
 from phasecast import checks
 from phasecast.arraytypes import Data, FloatArray
 from phasecast.data.recording import as_recording
-from phasecast.data.stretch import Stretch
 from phasecast.errors import InputError
-from phasecast.smoothing import cross_validate
+from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment, runs_of
+from phasecast.preparation.smoother import cross_validate
 
 #: For each variable, how many samples back each of its coordinates lies.
 Lags = tuple[tuple[int, ...], ...]
@@ -19,10 +19,26 @@ Lags = tuple[tuple[int, ...], ...]
 
 @dataclass(frozen=True, kw_only=True)
 class Embedding:
-    """Which past samples make up the state.
+    """Which past samples make up the state. With several variables, each gets these coordinates.
 
-    Give `dimension` and `delay` for x(t), x(t − delay), …, or `delays` for any others, such as (0, 5, 17).
-    With several variables each gets these coordinates, unless `delays` has a sequence for each.
+    Parameters
+    ----------
+    dimension, delay
+        For x(t), x(t − delay), and so on. A dimension of 1 needs no delay, and takes the variables themselves.
+    delays
+        Instead, any others, such as (0, 5, 17); or a sequence of those for each variable. They count samples.
+
+    References
+    ----------
+    Takens's delay coordinates, as in McGowan et al., equation 6.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> pc.Embedding(dimension=3, delay=11).window
+    33
+    >>> pc.Embedding(delays=(0, 5, 17)).dimension
+    3
     """
 
     dimension: int | None = None
@@ -50,6 +66,7 @@ class Embedding:
         return self.dimension * self.delay if self.dimension and self.delay else None
 
     def lags(self, variables: int) -> Lags:
+        """For each of this many variables, how many samples back each of its coordinates lies."""
         given: Any = self.delays or tuple(range(0, self.window or 1, self.delay or 1))
         if not isinstance(given[0], tuple):
             return (given,) * variables
@@ -98,13 +115,36 @@ def embed(
     dt: float | None = None,
     t: Any = None,
 ) -> FloatArray:
-    """The reconstructed states, a row each: x(t), x(t − delay), …, and then the same for the next variable.
+    """Reconstruct states from delayed values or from derivatives. No state spans two runs or holds a missing value.
 
-    The options are those of `Embedding`. No vector spans two runs or holds a missing value.
-    With `derivatives`, the coordinates are instead x, dx/dt, … up to `dimension`, from the smoother.
+    Parameters
+    ----------
+    data, dt, t
+        As for `pc.fit`.
+    dimension, delay, delays
+        As for `Embedding`.
+    embedding
+        An `Embedding`, in place of those.
+    derivatives
+        Whether the coordinates are instead x, dx/dt and so on, `dimension` in all, from the smoother.
+
+    Returns
+    -------
+    array
+        A row for each state: x(t), x(t − delay), …, and then the same for the next variable.
+
+    References
+    ----------
+    McGowan et al., equation 6; and for derivative coordinates, Krakovská et al., section 1.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> pc.embed([0, 1, 2, 3, 4], dimension=2, delay=2).tolist()
+    [[2.0, 0.0], [3.0, 1.0], [4.0, 2.0]]
     """
     recording = as_recording(data, dt=dt, t=t)
-    runs = [Stretch(*run) for run in zip(recording.runs, recording.positions, strict=True)]
+    runs = runs_of(recording)
     if derivatives:
         if (delay, delays, embedding) != (None, None, None):
             raise InputError("Derivative coordinates have no delays: give dimension= alone.")
@@ -121,19 +161,19 @@ def embed(
     return vectors
 
 
-def _derivative_coordinates(runs: list[Stretch], dimension: int, dt: float) -> FloatArray:
+def _derivative_coordinates(runs: list[Segment], dimension: int, dt: float) -> FloatArray:
     checks.within_limit("The number of derivative coordinates", dimension, 8, "Use delays for more.")
     smoother = cross_validate(runs, order=3).smoother
     rows = []
     for run in runs:
         for piece in (run[part] for part in run.pieces(3 * smoother.reach + 1)):
-            if np.isfinite(piece.values).sum(axis=0).min() < 4:
+            if piece.fewest_values < SHORTEST_SEGMENT:
                 continue
             orders = list(smoother(piece))
             while len(orders) < dimension:
-                orders.append(smoother(Stretch(orders[-1], piece.positions))[1])
+                orders.append(smoother(Segment(orders[-1], piece.positions))[1])
             per_time = np.stack(orders[:dimension], axis=-1) / dt ** np.arange(dimension)
             rows.append(per_time.reshape(len(piece), -1))
     if not rows:
-        raise InputError("Derivative coordinates need at least 4 samples with no gap.")
+        raise InputError(f"Derivative coordinates need at least {SHORTEST_SEGMENT} samples with no gap.")
     return np.concatenate(rows)

@@ -1,18 +1,19 @@
-"""The ways in: fit one record, forecast it at once, or fit many."""
+"""The ways to a model: fit one record, forecast it at once, fit many, or open a saved one."""
 
 import functools
+import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from phasecast import checks, execution
 from phasecast.arraytypes import Data
 from phasecast.data.recording import as_recording
-from phasecast.data.training import Training
 from phasecast.errors import InputError
 from phasecast.forecasting.forecast import Forecast
-from phasecast.forecasting.model import Model
+from phasecast.forecasting.model import Memo, Model
 from phasecast.methods import as_method
-from phasecast.validation.protocol import Method
+from phasecast.predictor import Method
+from phasecast.preparation.training import Training
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -33,26 +34,76 @@ def fit(
     Parameters
     ----------
     data
-        An array or list with time along the rows, a pandas Series or DataFrame, or a `Recording`.
+        An array or list with time along the rows, a pandas Series or DataFrame, or a `Recording`. NaN marks a gap.
     dt, t
         The sampling interval, or the time of each row (for a DataFrame, also a column's name).
     method
-        A method's settings, or its name in lower case; `Auto` by default.
+        A method's settings, such as `pc.Flow(degree=2)`; or its name, such as "delay-map"; or your own `Method`.
+        By default `Auto`.
     seed
         Fixes the members that forecasts draw.
-    threads, progress
-        How many threads the model uses, by default all; and whether a long fit shows a bar.
+    threads
+        How many threads the model uses; by default all. It changes no result.
+    progress
+        Whether a long fit shows a bar.
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    InputError
+        If the data cannot be used. The message names the cause.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> model = pc.fit(pc.systems.lorenz().simulate(1000, noise=0.1), dt=0.01)
+    >>> model.forecast(100).values.shape
+    (100, 3)
     """
     settings, recording = as_method(method), as_recording(data, dt=dt, t=t)
     seed = checks.whole("seed", seed, minimum=0)
     with execution.running(threads, progress), execution.serial_blas, execution.task("Fitting"):
         training = Training.of(recording)
-        return Model(settings, recording, training, settings.fit(training), seed, threads and int(threads))
+        return Model(
+            method=settings,
+            recording=recording,
+            training=training,
+            predictor=settings.fit(training),
+            seed=seed,
+            threads=None if threads is None else int(threads),
+        )
 
 
 def forecast(data: Data, steps: int, *, members: int = 200, **options: Any) -> Forecast:
-    """Fit a model, with the options of `fit`, and forecast `steps` samples."""
-    checks.within_limit("steps", checks.whole("steps", steps), checks.MAX_VALUES // 10, "Ask for fewer.")
+    """Fit a model to a record, and forecast on from its end.
+
+    Parameters
+    ----------
+    data
+        As for `fit`.
+    steps
+        How many samples to forecast.
+    members
+        The size of the ensemble behind the bands. It is drawn only when they are first asked for.
+    **options
+        Those of `fit`: `dt`, `t`, `method`, `seed`, `threads` and `progress`.
+
+    Returns
+    -------
+    Forecast
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> lorenz = pc.systems.lorenz()
+    >>> record, truth = lorenz.simulate(1000, noise=0.1), lorenz.simulate(1050)[1000:]
+    >>> bool(abs(pc.forecast(record, 50, dt=0.01).values - truth).max() < 0.5)
+    True
+    """
+    checks.within_limit("steps", checks.whole("steps", steps), checks.MAX_FORECAST_VALUES, "Ask for fewer.")
     return fit(data, **options).forecast(steps, members=members)
 
 
@@ -66,11 +117,28 @@ def fit_many(
     threads: int | None = None,
     progress: bool = False,
 ) -> list[Model | Exception] | dict[Any, Model | Exception]:
-    """Fit each of many records, in parallel. One that fails gives its exception in place of a model.
+    """Fit each of many records, in parallel.
 
-    A mapping gives a dict with the same keys, and a DataFrame is taken as a mapping of its columns.
-    `executor` is any `concurrent.futures` executor, such as Dask's `client.get_executor()`; each of its
-    tasks uses one thread.
+    Parameters
+    ----------
+    series
+        The records, as a list or a mapping. A DataFrame is taken as a mapping of its columns.
+    dt, method, seed, threads, progress
+        As for `fit`.
+    executor
+        Any `concurrent.futures` executor, such as Dask's `client.get_executor()`. Each of its tasks uses one thread.
+
+    Returns
+    -------
+    list or dict
+        The models, in the same order or under the same keys. A fit that failed gives its exception instead.
+
+    Examples
+    --------
+    >>> import numpy as np, phasecast as pc
+    >>> models = pc.fit_many({"sine": np.sin(np.arange(200)), "stuck": np.ones(200)}, method="linear")
+    >>> {name: type(model).__name__ for name, model in models.items()}
+    {'sine': 'Model', 'stuck': 'InputError'}
     """
     if not isinstance(series, Iterable):
         raise InputError("fit_many takes a list or a mapping of records.")
@@ -88,3 +156,43 @@ def _fit_or_error(data: Data, **options: Any) -> Model | Exception:
         return fit(data, **options)
     except Exception as error:
         return error
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a model that `Model.save` wrote, in this release or an earlier one. Nothing in the file is executed.
+
+    Parameters
+    ----------
+    path
+        The model's file.
+
+    Returns
+    -------
+    Model
+        It forecasts the same numbers as the one that was saved.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, cut short, altered, or from a newer release.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> pc.fit(pc.systems.lorenz().simulate(300), method="linear").save("lorenz.phasecast")
+    >>> pc.load("lorenz.phasecast").method
+    Linear(order=None)
+    """
+    from phasecast.storage.archive import read_model
+
+    saved = read_model(path)
+    return Model(
+        method=saved.method,
+        recording=saved.recording,
+        training=saved.training,
+        predictor=saved.predictor,
+        seed=saved.seed,
+        threads=saved.threads,
+        latest=saved.latest,
+        memo=Memo(saved.calibration, saved.field_predictor),
+    )

@@ -2,43 +2,67 @@
 
 from dataclasses import dataclass
 
-from phasecast.data.training import Training
-from phasecast.learning.coarse import at_a_sensible_rate
-from phasecast.learning.material import Material
-from phasecast.learning.selection import Shape, choose, learn_in_rounds
-from phasecast.learning.warping import on_a_log_scale
-from phasecast.methods.delay_map import map_shapes
-from phasecast.methods.flow import MOST_VARIABLES, FlowShape, flow_shapes
-from phasecast.methods.linear import LinearShape
-from phasecast.validation.protocol import Predictor
+from phasecast.methods.choice.candidate import Specification
+from phasecast.methods.choice.comparison import choose, learn_in_rounds
+from phasecast.methods.choice.rescaling import at_a_sensible_rate, on_a_log_scale
+from phasecast.methods.delay_map import map_specifications
+from phasecast.methods.flow.specification import MOST_COORDINATES, FlowSpecification, flow_rounds
+from phasecast.methods.linear import LinearSpecification
+from phasecast.predictor import Predictor
+from phasecast.preparation.training import FEWEST_FOR_NONLINEAR, Training
+from phasecast.statespace.initial_guess import InitialGuess
 
-#: With fewer samples than this, only `Linear` is tried.
-FEWEST_FOR_NONLINEAR = 60
+# With more variables than these, delay maps cost too much, and so do hidden coordinates.
+_MOST_FOR_MAPS, _MOST_FOR_HIDDEN = 8, 4
 
 
 @dataclass(frozen=True, kw_only=True)
 class Auto:
-    """Chooses among `Flow`, `DelayMap` and `Linear` by their evidence, and averages those that come close."""
+    """The default method, which chooses among `Flow`, `DelayMap` and `Linear`, and averages those that come close.
+
+    Candidates are fitted from the simplest up, until one leaves nothing but noise. They are judged by their
+    evidence, and by how long their forecasts last. It has no settings; `print(model)` says what it kept and why.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> model = pc.fit(pc.systems.lorenz().simulate(1000, noise=0.1), method=pc.Auto())
+    >>> model.describe()["why"]
+    'of ... candidates, a Flow has the greatest evidence, ...'
+    """
 
     def fit(self, training: Training) -> Predictor:
+        """As `Method.fit`; `pc.fit` calls it."""
         return at_a_sensible_rate(_learn, training)
 
 
-def _learn(material: Material) -> Predictor:
-    return choose([LinearShape().learn(material), *learn_in_rounds(_rounds(material), material)], material)
+def _learn(guess: InitialGuess) -> Predictor:
+    return choose([LinearSpecification().learn(guess), *learn_in_rounds(candidate_rounds(guess), guess)], guess)
 
 
-def _rounds(material: Material) -> list[list[Shape]]:
-    variables = material.variables
-    if material.samples < FEWEST_FOR_NONLINEAR or variables > MOST_VARIABLES:
+def candidate_rounds(guess: InitialGuess) -> list[list[Specification]]:
+    """What is tried beside an autoregression. A round is needed only if those before it leave more than noise.
+
+    ========================  ===========================================================================
+    record                    candidates
+    ========================  ===========================================================================
+    short, or over 24 wide    none
+    smooth, 3 or more wide    flows; last, as it may be part of the state, hidden coordinates and one map
+    smooth, 1 or 2 wide       flows; last, maps, and those and an autoregression on a log scale
+    not smooth                that last round alone, but with flows in place of maps if over 8 wide
+    ========================  ===========================================================================
+    """
+    variables = guess.variables
+    if guess.samples < FEWEST_FOR_NONLINEAR or variables > MOST_COORDINATES:
         return []
-    maps: list[Shape] = [*map_shapes(material)] if variables <= 8 else []
-    rounds: list[list[Shape]] = (
-        [[*shapes] for shapes in flow_shapes(material)] if material.is_smooth or not maps else [[]]
-    )
-    if variables >= 3 and material.is_smooth:
-        # Several variables may still be only part of the state.
-        rounds[-1] += [*[FlowShape(2, hidden=2)] * (variables <= 4), *maps[-1:]]
+    maps = map_specifications(guess) if variables <= _MOST_FOR_MAPS else []
+    rounds: list[list[Specification]] = [[]]
+    if guess.is_smooth or not maps:
+        rounds = [[*flows] for flows in flow_rounds(guess)]
+    if guess.is_smooth and variables >= 3:
+        if variables <= _MOST_FOR_HIDDEN:
+            rounds[-1].append(FlowSpecification(degree=2, hidden=2))
+        rounds[-1] += maps[-1:]
     else:
-        rounds[-1] += [*maps, *on_a_log_scale([LinearShape(), *maps], material)]
+        rounds[-1] += [*maps, *on_a_log_scale([LinearSpecification(), *maps], guess)]
     return rounds

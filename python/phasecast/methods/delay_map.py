@@ -1,124 +1,196 @@
-"""The next sample as a learned function of the recent past: for partial observation, coarse sampling and maps."""
+"""The next sample as a learned function of the recent past: for partial observation, coarse sampling and maps.
 
+The windows, the priors and the other constants here were tuned on the skill benchmark with one variable measured,
+with the Santa Fe laser in view.
+"""
+
+import dataclasses
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from phasecast import checks
 from phasecast.arraytypes import FloatArray
-from phasecast.data.training import Training
-from phasecast.learning.coarse import at_a_sensible_rate
-from phasecast.learning.dynamics import Gaussians, MapDynamics, solve
-from phasecast.learning.estimate import Estimate
-from phasecast.learning.fitting import Fit
-from phasecast.learning.material import Material, lesson_from
-from phasecast.learning.selection import Candidate, choose, learn_in_rounds
-from phasecast.learning.warping import on_a_log_scale
-from phasecast.learning.windows import windows_before
-from phasecast.validation.protocol import Predictor
+from phasecast.methods.choice.candidate import Candidate
+from phasecast.methods.choice.comparison import choose, learn_in_rounds
+from phasecast.methods.choice.rescaling import at_a_sensible_rate, on_a_log_scale
+from phasecast.predictor import Predictor
+from phasecast.preparation.training import Training
+from phasecast.statespace.algebra import ridge_regression
+from phasecast.statespace.basis import Basis, Gaussians
+from phasecast.statespace.dynamics import widened
+from phasecast.statespace.estimate import Estimate, OutputGuess
+from phasecast.statespace.gauss_newton import Schedule, anneal
+from phasecast.statespace.initial_guess import InitialGuess
+from phasecast.statespace.likelihood import usual_burn_in
+from phasecast.statespace.window_dynamics import MapDynamics, MapOutput, windows_before
 
-_MOST_VALUES = 120
-_STAGES = 12
+
+class _Window(NamedTuple):
+    """For a record of one variable."""
+
+    length: float
+    components: int
+    width: float
+
+
+_WINDOWS_IN_CYCLES = (_Window(0.8, 8, 1.0), _Window(1.3, 11, 1.0), _Window(0.4, 5, 0.6))
+# Fewer samples a cycle than this pin down the state only over several cycles. These lengths count samples.
+_COARSE_CYCLE = 12
+_COARSE_WINDOWS = (_Window(16, 14, 1.0), _Window(24, 11, 1.0), _Window(32, 20, 1.3), _Window(10, 8, 1.0))
+_MAP_WINDOWS = (_Window(2, 2, 0.7), _Window(4, 4, 1.0), _Window(1, 1, 0.7), _Window(8, 6, 1.0), _Window(20, 10, 1.5))
+# Each further variable adds components, and the centres for each fall by this power of their number.
+_COMPONENTS_PER_VARIABLE, _CENTRES, _CENTRES_EXPONENT, _FEWEST_CENTRES = 2, 200, 0.6, 20
+# The values in a window that is chosen; and the limits on what may be asked for, over all the variables.
+_MOST_VALUES, _WINDOW_LIMIT, _COMPONENTS_LIMIT, _CENTRES_LIMIT = 120, 512, 64, 2000
+
+# A value's weight falls by a factor of e over this share of the window.
+_FADE = 0.65
+# The first regression's ridge. With fewer rows for each centre than this, a share of the noise's variance is added.
+_RIDGE, _FEW_ROWS_PER_CENTRE, _NOISE_RIDGE = 1e-4, 10, 0.1
+# That regression's residual is part measurement noise and part process noise, and the annealing sorts them out.
+# At first the noise counts this many times in it, at least and as a rule, and the process noise is at least a share.
+_LEAST_NOISE_GAIN, _NOISE_GAIN, _LEAST_PROCESS_SHARE = 1.5, 2, 0.3
+_LEAST_RESIDUAL = 1e-13
+# Values may go this share of their range beyond the data.
+_BOUNDS_MARGIN = 0.5
+# The filter is given this many windows of the past, and at least this many samples.
+_MEMORY_WINDOWS, _LEAST_MEMORY = 8, 100
 
 
 @dataclass(frozen=True, kw_only=True)
 class DelayMap:
     """Linear plus Gaussian radial functions of the principal components of a faded window, fitted through a filter.
 
-    Several windows are tried unless one is given, and the best by evidence are kept.
+    It suits part of the state, coarse sampling, and maps. Several windows are tried unless one is given, and the
+    best are kept. A skewed variable is also tried on a log scale.
+
+    Parameters
+    ----------
+    window
+        The samples looked back over.
+    components
+        How many principal components of the window are kept.
+    centres
+        The number of radial functions for each variable.
+    width
+        Their width, relative to the data's spread.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> x = [0.3]
+    >>> while len(x) < 300:
+    ...     x.append(3.9 * x[-1] * (1 - x[-1]))
+    >>> next_value = pc.forecast(x, 1, method=pc.DelayMap(window=1, centres=20)).values[0]
+    >>> bool(abs(next_value - 3.9 * x[-1] * (1 - x[-1])) < 1e-3)
+    True
     """
 
-    #: In samples.
     window: int | None = None
     components: int | None = None
-    #: The number of radial functions for each variable, and their width relative to the data's spread.
     centres: int | None = None
     width: float | None = None
 
     def fit(self, training: Training) -> Predictor:
-        for name, limit in (
-            ("window", 512 // training.variables),
-            ("components", 64),
-            ("centres", 2000 // training.variables),
-        ):
-            if (value := getattr(self, name)) is not None:
-                checks.within_limit(name, checks.whole(name, value), limit, "Lower it.")
+        """As `Method.fit`; `pc.fit` calls it."""
+        checks.setting("window", self.window, most=_WINDOW_LIMIT // training.variables)
+        checks.setting("components", self.components, most=_COMPONENTS_LIMIT)
+        checks.setting("centres", self.centres, most=_CENTRES_LIMIT // training.variables)
         if self.width is not None:
             checks.positive("width", self.width)
         if self.window is None:
             return at_a_sensible_rate(self._learn, training)
         training.require(2 * self.window + 8, f"a window of {self.window}")
-        return self._learn(Material.of(training, max(lesson_from(training).settling, int(self.window))))
+        return self._learn(InitialGuess.of(training, max(usual_burn_in(training), int(self.window))))
 
-    def _learn(self, material: Material) -> Predictor:
+    def _learn(self, guess: InitialGuess) -> Predictor:
         given = {name: value for name, value in vars(self).items() if value is not None}
-        shapes = dict.fromkeys(MapShape(**vars(shape) | given) for shape in map_shapes(material))
-        return choose(learn_in_rounds([[*shapes, *on_a_log_scale([*shapes], material)]], material), material)
+        # With the settings imposed, some specifications become the same.
+        maps = list(dict.fromkeys(dataclasses.replace(usual, **given) for usual in map_specifications(guess)))
+        return choose(learn_in_rounds([[*maps, *on_a_log_scale(maps, guess)]], guess), guess)
 
 
-@dataclass(frozen=True)
-class MapShape:
+@dataclass(frozen=True, kw_only=True)
+class MapSpecification:
+    """The form of a delay map, with every setting of `DelayMap` decided."""
+
     window: int
     components: int
     centres: int
     width: float
 
-    def learn(self, material: Material) -> Candidate:
-        fit = Fit(self._first_guess(material), material.lesson).anneal(_STAGES)
-        return Candidate("DelayMap", fit.best, max(8 * int(self.window), 100))
+    def learn(self, guess: InitialGuess) -> Candidate:
+        estimate = anneal(self._first_estimate(guess), guess.data, Schedule())
+        return Candidate.of("DelayMap", estimate, guess, memory=max(_MEMORY_WINDOWS * int(self.window), _LEAST_MEMORY))
 
-    def _first_guess(self, material: Material) -> Estimate:
-        variables = material.variables
-        size = int(self.window) * variables
-        fade = np.exp(-np.arange(size)[::-1] / (0.65 * size))
-        projections, gaussians, mixing, residuals = [], [], [], []
-        unknowns: list[FloatArray] = []
-        for variable in range(variables):
-            past, present = windows_before(material.cleaned, size, variable)
-            power, axes = np.linalg.eigh((past * fade).T @ (past * fade) / len(past))
-            projection = axes[:, -int(self.components) :].T * fade / np.sqrt(power.sum()) / self.width
-            z = past @ projection.T
-            radial = Gaussians.covering(z, int(self.centres), 1.0)
-            whitener = radial.whitener()
-            design = np.column_stack([z, np.ones(len(z)), radial(z) @ whitener])
-            ridge = np.full(design.shape[1], 1e-4 + 0.1 * (len(z) < 10 * len(radial)) * material.noise[variable])
-            weights = solve(design.T @ design, ridge, design.T @ present[:, 0]).step
-            residuals.append(
-                np.sum((present[:, 0] - design @ weights) ** 2) / max(len(z) - len(weights) / 2, 1) + 1e-13
+    def _first_estimate(self, guess: InitialGuess) -> Estimate:
+        """By regression of each variable on the window before it."""
+        outputs, starts = [], []
+        noise_variance, process_variance = np.empty(guess.variables), np.empty(guess.variables)
+        for variable, roughness in enumerate(guess.noise_variance):
+            past, present = windows_before(guess.cleaned, int(self.window) * guess.variables, variable)
+            projection = self._projection(past)
+            components = past @ projection.T
+            basis = self._basis(components)
+            whitener, radial = basis.gaussians.whitener(), basis.gaussian_terms
+            design = basis(components)
+            design[:, radial] = design[:, radial] @ whitener
+
+            few_rows = len(design) < _FEW_ROWS_PER_CENTRE * len(radial)
+            unknowns = ridge_regression(
+                design, present[:, 0], _RIDGE + _NOISE_RIDGE * roughness if few_rows else _RIDGE
             )
-            mixing.append((sum(map(len, unknowns)) + len(projection) + 1, whitener))
-            projections.append(np.ascontiguousarray(projection))
-            gaussians.append(radial)
-            unknowns.append(weights)
-        # The regression's residual is part measurement noise and part model error; the annealing sorts them out.
-        noise = np.minimum(material.noise, np.array(residuals) / 1.5)
-        model_error = np.maximum(0.3 * noise, residuals - 2 * noise)
-        counts = [len(weights) for weights in unknowns]
-        return Estimate(
-            MapDynamics(tuple(projections), tuple(gaussians), material.extent),
-            np.arange(sum(counts)),
-            np.concatenate(unknowns),
-            tuple(mixing),
-            np.repeat(np.minimum(1e-4 / noise, 1.0), counts),
-            np.repeat(np.arange(variables), counts),
-            model_error,
-            noise,
-        )
+            freedom = max(len(design) - len(unknowns) / 2, 1)
+            residual = np.sum((present[:, 0] - design @ unknowns) ** 2) / freedom + _LEAST_RESIDUAL
+            noise = noise_variance[variable] = min(roughness, residual / _LEAST_NOISE_GAIN)
+            process_variance[variable] = max(_LEAST_PROCESS_SHARE * noise, residual - _NOISE_GAIN * noise)
+
+            outputs.append(MapOutput(np.ascontiguousarray(projection), basis))
+            starts.append(
+                OutputGuess(
+                    terms=np.arange(len(unknowns)),
+                    unknowns=unknowns,
+                    prior_precision=np.full(len(unknowns), min(_RIDGE / noise, 1.0)),
+                    groups=np.full(len(unknowns), variable),
+                    mixing=((int(radial[0]), whitener),),
+                )
+            )
+        dynamics = MapDynamics(tuple(outputs), widened(guess.extent, _BOUNDS_MARGIN))
+        return Estimate.from_guesses(dynamics, starts, process_variance=process_variance, noise_variance=noise_variance)
+
+    def _projection(self, windows: FloatArray) -> FloatArray:
+        """On the principal components of the faded windows, in units of the radial functions' width."""
+        size = windows.shape[1]
+        fade = np.exp(-np.arange(size)[::-1] / (_FADE * size))
+        power, axes = np.linalg.eigh((windows * fade).T @ (windows * fade) / len(windows))
+        return axes[:, -int(self.components) :].T * fade / np.sqrt(power.sum()) / self.width
+
+    def _basis(self, components: FloatArray) -> Basis:
+        dimension = components.shape[1]
+        linear_then_constant = np.eye(dimension + 1, dimension, dtype=np.int32)
+        gaussians = Gaussians.covering(components, int(self.centres), 1.0)
+        return Basis.of(dimension, powers=linear_then_constant, gaussians=gaussians)
 
 
-def map_shapes(material: Material) -> list[MapShape]:
-    cycle, variables = material.cycle, material.variables
-    if material.is_smooth:
-        windows = [(0.8 * cycle, 8, 1.0), (1.3 * cycle, 11, 1.0), (0.4 * cycle, 5, 0.6)]
-        if cycle < 12:
-            # So few samples a cycle pin down the state only over several cycles.
-            windows = [(16, 14, 1.0), (24, 11, 1.0), (32, 20, 1.3), (10, 8, 1.0)]
+def map_specifications(guess: InitialGuess) -> list[MapSpecification]:
+    variables = guess.variables
+    windows: tuple[_Window, ...]
+    if not guess.is_smooth:
+        windows = _MAP_WINDOWS
+    elif guess.cycle < _COARSE_CYCLE:
+        windows = _COARSE_WINDOWS
     else:
-        windows = [(2, 2, 0.7), (4, 4, 1.0), (1, 1, 0.7), (8, 6, 1.0), (20, 10, 1.5)]
-    longest = max(min(material.lesson.settling, _MOST_VALUES // variables), 1)
-    centres = max(material.centre_count(max(round(200 / variables**0.6), 20)), 1)
-    shapes = []
-    for window, components, width in windows:
-        samples = int(np.clip(round(window / variables**0.5), 1, longest))
-        shapes.append(MapShape(samples, min(components + 2 * (variables - 1), samples * variables), centres, width))
-    return list(dict.fromkeys(shapes))
+        windows = tuple(window._replace(length=window.length * guess.cycle) for window in _WINDOWS_IN_CYCLES)
+    longest = max(min(guess.data.burn_in, _MOST_VALUES // variables), 1)
+    centres = max(guess.centre_count(max(round(_CENTRES / variables**_CENTRES_EXPONENT), _FEWEST_CENTRES)), 1)
+    specifications = []
+    for window in windows:
+        # More variables show the state in fewer samples.
+        samples = int(np.clip(round(window.length / variables**0.5), 1, longest))
+        components = min(window.components + _COMPONENTS_PER_VARIABLE * (variables - 1), samples * variables)
+        specifications.append(
+            MapSpecification(window=samples, components=components, centres=centres, width=window.width)
+        )
+    return list(dict.fromkeys(specifications))

@@ -1,112 +1,191 @@
 """Autoregression: the baseline that a nonlinear forecast has to beat."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from phasecast import checks
 from phasecast.arraytypes import FloatArray
-from phasecast.data.training import Training
-from phasecast.learning.coarse import at_a_sensible_rate
-from phasecast.learning.dynamics import Gaussians, MapDynamics, solve
-from phasecast.learning.estimate import FIXED, Estimate
-from phasecast.learning.filtered import Filtered
-from phasecast.learning.fitting import Fit, Lesson
-from phasecast.learning.material import Material, lesson_from
-from phasecast.learning.selection import Candidate
-from phasecast.learning.windows import windows_before
-from phasecast.validation.protocol import Predictor
+from phasecast.methods.choice.candidate import Candidate
+from phasecast.methods.choice.rescaling import at_a_sensible_rate
+from phasecast.predictor import Predictor, Query
+from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment
+from phasecast.preparation.training import Training
+from phasecast.statespace.algebra import covariance_root, ridge_regression
+from phasecast.statespace.initial_guess import InitialGuess
+from phasecast.statespace.kalman_filter import KalmanFilter, WeightPosterior
+from phasecast.statespace.layout import Parametrisation
+from phasecast.statespace.likelihood import FitData, Likelihood
+from phasecast.statespace.window_dynamics import AutoregressiveDynamics, windows_before
 
-_MOST_VALUES = 256
+# Order × variables: the most that is chosen, and the most that may be asked for.
+_MOST_VALUES, _VALUES_LIMIT = 256, 1024
+_SAMPLES_PER_COEFFICIENT = 6
+_MOST_SAMPLES = 50_000
+# A linear model is as good far from the data as near them, so its bounds only keep it finite.
+_BOUND = 2000.0
+# The measurements are taken as exact, but the filter needs some noise: this share of the innovations' variance.
+_NOMINAL_NOISE = 1e-6
+# What a broad prior on each coefficient costs the evidence, in nats.
+_COEFFICIENT_COST = 2
+# For each row: ridges and a floor that only keep an exactly linear record solvable.
+_RIDGE, _ORDER_RIDGE, _ORDER_FLOOR, _LEAST_VARIANCE = 1e-12, 1e-10, 1e-9, 1e-14
 
 
 @dataclass(frozen=True, kw_only=True)
 class Linear:
-    """Each value is a weighted sum of those in the `order` samples before it, chosen by Akaike's criterion."""
+    """An autoregression, fitted by least squares: each value is a weighted sum of those before it, plus a constant.
+
+    It suits short or noise-driven records, and is the baseline of every verdict and backtest.
+
+    Parameters
+    ----------
+    order
+        The samples looked back over. By default it is chosen by Akaike's criterion, corrected for small samples.
+
+    Examples
+    --------
+    >>> import numpy as np, phasecast as pc
+    >>> sine = np.sin(2 * np.pi * np.arange(101) / 12)
+    >>> pc.forecast(sine[:99], 2, method=pc.Linear(order=2)).values.round(3).tolist()
+    [1.0, 0.866]
+    """
 
     order: int | None = None
 
     def fit(self, training: Training) -> Predictor:
+        """As `Method.fit`; `pc.fit` calls it."""
         if self.order is None:
-            return at_a_sensible_rate(lambda material: LinearShape().learn(material).predictor(material), training)
+            return at_a_sensible_rate(lambda guess: Autoregression.learn(guess.training, _best_order(guess)), training)
         order = checks.whole("order", self.order)
-        checks.within_limit("order × variables", order * training.variables, 4 * _MOST_VALUES, "Lower the order.")
+        checks.within_limit("order × variables", order * training.variables, _VALUES_LIMIT, "Lower the order.")
         training.require((training.variables + 1) * (order + 2), f"an autoregression of order {order}")
         return Autoregression.learn(training, order)
 
 
-@dataclass(frozen=True, eq=False)
-class Autoregression(Filtered):
+class LinearSpecification:
+    """An autoregression of the best order, as one candidate among others."""
+
+    def learn(self, guess: InitialGuess) -> Candidate:
+        order = _best_order(guess)
+        kalman = _least_squares(guess.cleaned, order)
+        likelihood = Likelihood.of(kalman, guess.data.inputs_for(kalman))
+        coefficients = (order * guess.variables + 1) * guess.variables
+        return Candidate(
+            family="Linear",
+            is_baseline=True,
+            kalman=kalman,
+            unknowns=coefficients,
+            evidence=-0.5 * likelihood.cost - _COEFFICIENT_COST * coefficients,
+            scored=likelihood.scored,
+            make_predictor=lambda: Autoregression.learn(guess.training, order),
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Autoregression:
+    """It forecasts through a Kalman filter, which carries it across gaps and past outliers.
+
+    Attributes
+    ----------
+    innovation_variance, noise_variance
+        Of each variable's error one step ahead, and of its measurements.
+    intercept_root
+        The intercepts' errors are standard normal multiples of these rows. Those of the coefficients are left to
+        calibration, as a wrong one would make a path explode.
+    """
+
+    dynamics: AutoregressiveDynamics
+    intercepts: FloatArray
+    innovation_variance: FloatArray
+    noise_variance: FloatArray
+    intercept_root: FloatArray
+    memory: int
+
     @classmethod
     def learn(cls, training: Training, order: int) -> "Autoregression":
-        lesson = lesson_from(training.latest(50_000), order)
-        estimate = _least_squares([stretch.filled() for stretch in lesson.stretches], order)
-        return cls(**vars(Filtered.of("Linear", estimate, lesson, 2 * order + 8)))
+        data = FitData.of(training.latest(_MOST_SAMPLES), burn_in=order)
+        kalman = _least_squares([segment.filled() for segment in data.segments], order)
+        sensitivity = Parametrisation.identity(kalman.dynamics.layout).sensitivity(pool=1)
+        root = covariance_root(Likelihood.of(kalman, data.inputs_for(kalman), sensitivity).curvature, 1.0)
+        assert isinstance(kalman.dynamics, AutoregressiveDynamics)
+        return cls(
+            dynamics=kalman.dynamics,
+            intercepts=kalman.weights,
+            innovation_variance=kalman.process_variance,
+            noise_variance=kalman.noise_variance,
+            # Rows of zeros change no distribution. They set which random numbers a seed spends on what.
+            intercept_root=np.insert(root, np.arange(len(root)), 0, axis=0),
+            memory=2 * order + 8,
+        )
+
+    @property
+    def kalman(self) -> KalmanFilter:
+        return KalmanFilter(self.dynamics, self.intercepts, self.innovation_variance, self.noise_variance)
+
+    @property
+    def shortest_past(self) -> int:
+        return self.dynamics.window
+
+    @property
+    def noise_sd(self) -> FloatArray:
+        return np.sqrt(self.noise_variance)
+
+    def forecast(self, query: Query) -> FloatArray:
+        return self.kalman.forecast(query.recent(self.memory))
+
+    def members(self, query: Query, count: int, spread: float, rng: np.random.Generator) -> FloatArray:
+        posterior = WeightPosterior(
+            Parametrisation.identity(self.dynamics.layout), self.intercepts, self.intercept_root
+        )
+        return self.kalman.members(query.recent(self.memory), posterior, count, spread, rng)
+
+    def denoise(self, segment: Segment) -> FloatArray:
+        return self.kalman.denoise(segment, self.memory)
 
     def refit(self, training: Training) -> "Autoregression":
-        training.require(self.shortest_past + 4, "this model")
-        return self.learn(training, self.shortest_past)
+        training.require(self.dynamics.window + SHORTEST_SEGMENT, "this model")
+        return self.learn(training, self.dynamics.window)
 
-    def describe(self, training: Training) -> dict[str, str]:
-        error = training.scaling.listed(np.sqrt(self.estimate.model_error).round(3), ".1%")
+    def describe(self, training: Training) -> Mapping[str, object]:
+        error = training.standardisation.listed(np.sqrt(self.innovation_variance).round(3), ".1%")
         noise = f"at most {error} (of the standard deviation), which is the error one step ahead"
-        return {"noise": noise, "method": f"Linear: {self.estimate.dynamics.describe(0)}"}
+        return {"noise": noise, "method": f"Linear: {self.dynamics.describe()}"}
 
 
-@dataclass(frozen=True, eq=False)
-class LinearCandidate(Candidate):
-    def predictor(self, material: Material) -> Autoregression:
-        return Autoregression.learn(material.training, self.estimate.dynamics.window)
-
-
-class LinearShape:
-    def learn(self, material: Material) -> Candidate:
-        estimate = _least_squares(material.cleaned, _best_order(material))
-        return LinearCandidate("Linear", _with_evidence(estimate, material.lesson), 0)
-
-
-def _best_order(material: Material) -> int:
-    variables = material.variables
-    most = max(min(material.lesson.settling, _MOST_VALUES // variables, material.samples // (6 * variables)), 1)
-    past, present = windows_before(material.cleaned, most * variables, 0, variables)
+def _best_order(guess: InitialGuess) -> int:
+    """By Akaike's criterion, corrected for small samples."""
+    variables = guess.variables
+    affordable = min(_MOST_VALUES // variables, guess.samples // (_SAMPLES_PER_COEFFICIENT * variables))
+    highest = max(min(guess.data.burn_in, affordable), 1)
+    past, present = windows_before(guess.cleaned, highest * variables, 0, variables)
     # Newest first, one factorisation gives the residuals of every order.
-    design = np.column_stack([np.ones(len(past)), past[:, ::-1]])
-    root = solve(design.T @ design, np.full(design.shape[1], 1e-10 * len(past)), np.zeros(design.shape[1])).root
-    explained, rows = root @ (design.T @ present), len(past)
+    design, rows = np.column_stack([np.ones(len(past)), past[:, ::-1]]), len(past)
+    explained = covariance_root(design.T @ design, _ORDER_RIDGE * rows) @ (design.T @ present)
+    total, floor = present.T @ present, _ORDER_FLOOR * rows * np.eye(variables)
     scores = []
-    for count in range(variables + 1, design.shape[1] + 1, variables):
-        residual = present.T @ present - explained[:count].T @ explained[:count] + 1e-9 * rows * np.eye(variables)
-        penalty = 2 * count * variables * rows / max(rows - count - variables - 1, 0.5)
+    for order in range(1, highest + 1):
+        terms = order * variables + 1
+        residual = total - explained[:terms].T @ explained[:terms] + floor
+        penalty = 2 * terms * variables * rows / max(rows - terms - variables - 1, 0.5)
         scores.append(rows * np.linalg.slogdet(residual)[1] + penalty)
     return int(np.argmin(scores)) + 1
 
 
-def _least_squares(runs: list[FloatArray], order: int) -> Estimate:
-    """As a delay map with no radial functions, whose one component is the fitted combination."""
-    variables, projections, unknowns, errors = runs[0].shape[1], [], [], []
+def _least_squares(runs: list[FloatArray], order: int) -> KalmanFilter:
+    variables = runs[0].shape[1]
+    coefficients, intercepts, variances = (
+        np.empty((variables, order * variables)),
+        np.empty(variables),
+        np.empty(variables),
+    )
     for variable in range(variables):
         past, present = windows_before(runs, order * variables, variable)
         design = np.column_stack([past, np.ones(len(past))])
-        weights = solve(design.T @ design, np.full(design.shape[1], 1e-12 * len(past)), design.T @ present[:, 0]).step
-        projections.append(np.array(weights[None, :-1]))
-        unknowns += [1.0, weights[-1]]
-        errors.append(np.sum((present[:, 0] - design @ weights) ** 2) / max(len(past) - len(weights), 1) + 1e-14)
-    count = 2 * variables
-    # A linear model is as good far from the data as near them, so its bounds are far off.
-    dynamics = MapDynamics(
-        tuple(projections),
-        (Gaussians(np.zeros((0, 1)), np.zeros((0, 1))),) * variables,
-        np.tile([-1e3, 1e3], (variables, 1)),
-    )
-    # The spread of the weights is left to calibration: a wrong gain would make the paths explode.
-    precision, error = np.tile([1e16, 1.0], variables), np.array(errors)
-    return Estimate(
-        dynamics, np.arange(count), np.array(unknowns), (), precision, np.full(count, FIXED), error, 1e-6 * error
-    )
-
-
-def _with_evidence(estimate: Estimate, lesson: Lesson) -> Estimate:
-    """The likelihood, less what a broad prior on each coefficient would cost."""
-    found = Fit(estimate, lesson).equations(estimate, derivatives=False)
-    coefficients = (estimate.dynamics.window * estimate.dynamics.measured + 1) * estimate.dynamics.measured
-    return estimate.replace(evidence=-0.5 * (found.cost + 4 * coefficients), scored=int(found.scored))
+        weights = ridge_regression(design, present[:, 0], _RIDGE * len(past))
+        coefficients[variable], intercepts[variable] = weights[:-1], weights[-1]
+        freedom = max(len(past) - len(weights), 1)
+        variances[variable] = np.sum((present[:, 0] - design @ weights) ** 2) / freedom + _LEAST_VARIANCE
+    dynamics = AutoregressiveDynamics(coefficients, np.tile([-_BOUND, _BOUND], (variables, 1)))
+    return KalmanFilter(dynamics, intercepts, variances, _NOMINAL_NOISE * variances)

@@ -1,1 +1,1 @@
-"""Pictures. Importing this package loads matplotlib."""
+"""Pictures of plain arrays. Importing one of these modules loads matplotlib."""

@@ -1,16 +1,13 @@
 """The curves behind a choice or an estimate."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from phasecast.arraytypes import FloatArray
 from phasecast.plotting.canvas import ACCENT, FORECAST, panels
-
-if TYPE_CHECKING:
-    from phasecast.embedding.correlation import CorrelationDimension
 
 
 def plot_curves(
@@ -28,16 +25,18 @@ def plot_curves(
     return figure
 
 
-def plot_correlation_sum(found: "CorrelationDimension") -> Figure:
+def plot_correlation_sum(
+    radii: FloatArray, shares: FloatArray, value: float | None, region: tuple[float, float] | None
+) -> Figure:
     figure, ((sums, slopes),) = panels(1, 2, height=3, sharex=True)
-    radii, shares = found.radii[found.sums > 0], found.sums[found.sums > 0]
+    radii, shares = radii[shares > 0], shares[shares > 0]
     sums.loglog(radii, shares, color=FORECAST)
     sums.set(xlabel="radius", ylabel="share of pairs")
     slopes.plot(np.sqrt(radii[1:] * radii[:-1]), np.diff(np.log(shares)) / np.diff(np.log(radii)), color=FORECAST)
     slopes.set(xlabel="radius", ylabel="local slope")
-    if found.region:
-        slopes.axhline(found.value, color=ACCENT, ls=":")
+    if region:
+        slopes.axhline(value, color=ACCENT, ls=":")
         for panel in (sums, slopes):
-            panel.axvspan(*found.region, color=ACCENT, alpha=0.15)
-    figure.suptitle(f"Correlation dimension {found.value:.2f}" if found.value else "No scaling region")
+            panel.axvspan(*region, color=ACCENT, alpha=0.15)
+    figure.suptitle(f"Correlation dimension {value:.2f}" if value else "No scaling region")
     return figure

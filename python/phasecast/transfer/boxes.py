@@ -17,6 +17,7 @@ AnyField = Field | Callable[[FloatArray], ArrayLike]
 
 MAX_MEMORY = 4e9
 MAX_DIMENSION = 6
+_MOST_BOXES, _MOST_SAMPLES = 2**48, 1_000_000
 _BYTES_PER_POINT = 32
 
 
@@ -37,7 +38,7 @@ class BoxGrid:
         if len(ends) > MAX_DIMENSION:
             raise LimitError(f"Boxes work in up to {MAX_DIMENSION} dimensions, and this state has {len(ends)}.")
         counts = checks.wholes("boxes", boxes)
-        checks.within_limit("boxes", math.prod(counts), 2**48, "Lower boxes.")
+        checks.within_limit("boxes", math.prod(counts), _MOST_BOXES, "Lower boxes.")
         shape = counts if np.ndim(boxes) else _share_out(counts[0], len(ends))
         if len(shape) != len(ends):
             raise InputError(f"boxes has {len(shape)} entries, but there are {len(ends)} coordinates.")
@@ -91,15 +92,16 @@ def as_field(given: AnyField, bounds: FloatArray) -> Field:
     return field
 
 
-def checked_settings(
-    step: float, samples: int, tolerance: float, rows: float, max_memory: float, way_out: str
-) -> _core.UlamSettings:
-    """Refuses at once if so many rows could pass the memory limit."""
-    checks.within_limit("samples", checks.whole("samples", samples), 1_000_000, "Lower samples.")
+def ulam_settings(step: float, samples: int, tolerance: float) -> _core.UlamSettings:
+    checks.within_limit("samples", checks.whole("samples", samples), _MOST_SAMPLES, "Lower samples.")
+    return _core.UlamSettings(checks.positive("step", step), int(samples), checks.positive("tolerance", tolerance))
+
+
+def check_memory(rows: float, samples: int, max_memory: float, way_out: str) -> None:
+    """Refuses at once if so many rows could pass the limit."""
     needed, limit = rows * (samples + 2) * _BYTES_PER_POINT, checks.positive("max_memory", max_memory)
     if needed > limit:
         raise LimitError(
             f"{rows:,.0f} boxes of {samples} points may need {needed / 1e9:.3g} GB, and max_memory is "
             f"{limit / 1e9:.3g} GB. {way_out}"
         )
-    return _core.UlamSettings(checks.positive("step", step), int(samples), checks.positive("tolerance", tolerance))

@@ -1,7 +1,7 @@
 """Algorithm 4 of McGowan et al., building only the rows that the density reaches."""
 
-import itertools
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,32 +10,58 @@ from numpy.typing import ArrayLike, NDArray
 
 from phasecast import _core, checks, execution
 from phasecast.arraytypes import FloatArray
-from phasecast.data.cycle import cycle_length
 from phasecast.errors import InputError
 from phasecast.fields import Field
-from phasecast.transfer.boxes import MAX_MEMORY, AnyField, BoxGrid, as_field, checked_settings
+from phasecast.preparation.cycle import cycle_length
+from phasecast.transfer.boxes import MAX_MEMORY, AnyField, BoxGrid, as_field, check_memory, ulam_settings
 from phasecast.transfer.density import Density, Leg
+from phasecast.transfer.starts import BoxMasses, Start, UncertainState, as_states, extent_of
 
-#: A state; states that sample a density; or a density as a function of (states, dimension).
-Start = ArrayLike | Callable[[FloatArray], ArrayLike]
-
-_POINTS = 4096
-_MOST_BINS = 512
+# The points that follow the density between multiplications, and the most bins of a marginal.
+_POINTS, _MOST_BINS = 4096, 512
+# Tuned on Lorenz's system: two Lyapunov times ahead, half a cycle left twice the error.
+_STEP_CYCLES = 0.75
+# The default bounds lie this share of the attractor's extent beyond it. Wider ones make every box coarser.
+_MARGIN = 0.1
+# The samples of the trajectory that shows an attractor's size and pace, and the tolerance of any single trajectory.
+_SURVEY_SAMPLES, _TRAJECTORY_TOLERANCE = 20_000, 1e-6
+# Rows that have been built are kept for later steps, up to max_memory over this.
+_BYTES_PER_KEPT_ENTRY = 128
 
 
 @dataclass(frozen=True, kw_only=True)
 class DensitySettings:
-    """The options of `pc.density` and `model.density`."""
+    """The options of `pc.density` and `Model.density`, which take them as keywords.
 
-    #: The number of boxes, in all or along each axis, and of points in each.
+    Parameters
+    ----------
+    boxes
+        The number of boxes, in all or along each axis.
+    samples
+        The points that are followed from each box.
+    step
+        The samples between multiplications. Each smears mass over a whole box, so the default is not the one sample
+        of McGowan et al., but three quarters of a cycle.
+    bounds
+        A pair (low, high) for each coordinate; by default a little more than the attractor's extent.
+    cutoff
+        A box with less mass than this is dropped. Lower it with `step`.
+    tolerance
+        The integration tolerance, as a share of a box's width.
+    max_memory
+        In bytes. Work that could need more is refused before it starts.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> pc.density(pc.systems.lorenz(), [1, 1, 20], 10, dt=0.01, boxes=(20, 20, 10), step=5).grid.shape
+    (20, 20, 10)
+    """
+
     boxes: int | Sequence[int] = 2**20
     samples: int = 25
-    #: The samples between multiplications. Each smears mass over a whole box, so the default is not
-    #: the paper's one sample but three quarters of a cycle.
     step: int | None = None
-    #: A pair (low, high) for each coordinate; by default a little more than the attractor's extent.
     bounds: ArrayLike | None = None
-    #: A box with less mass than this is dropped.
     cutoff: float = 5e-7
     tolerance: float = 1e-3
     max_memory: float = MAX_MEMORY
@@ -51,10 +77,38 @@ def density(
     progress: bool = False,
     **options: object,
 ) -> Density:
-    """Evolve a density through a field for `steps` samples of length `dt`.
+    """Evolve a density through a vector field, in 1 to 6 dimensions.
 
-    `start` is a state, whose box then has all the mass; or many states; or a function that gives the
-    density at (states, dimension). The other options are those of `DensitySettings`.
+    Parameters
+    ----------
+    field
+        One of phasecast's fields, or a function from (states, dimension) to velocities of that shape.
+    start
+        A state, whose box then has all the mass; or many states; or a function that gives the density at
+        (states, dimension).
+    steps, dt
+        How many samples to forecast, and the length of each.
+    threads, progress
+        How many threads to use, by default all; and whether a long call shows a bar.
+    **options
+        Those of `DensitySettings`. With a function as the field or the start, `bounds` is needed.
+
+    Returns
+    -------
+    Density
+
+    References
+    ----------
+    McGowan et al., section 2.4 and Algorithm 4.
+
+    Examples
+    --------
+    A density shrinks towards zero under dx/dt = −x:
+
+    >>> import phasecast as pc
+    >>> cloud = pc.density(lambda x: -x, [1.0], 10, dt=0.1, bounds=(0, 2), boxes=4096)
+    >>> round(float(cloud.quantile(0.5)[-1]), 2)
+    0.37
     """
     settings, dt = DensitySettings(**options), checks.positive("dt", dt)  # type: ignore[arg-type]
     with execution.running(threads, progress):
@@ -66,45 +120,44 @@ def density(
         assert isinstance(field, Field)
         extent, cycle = np.zeros(0), 0.0
         if settings.bounds is None or settings.step is None:
-            # One long trajectory shows the attractor's size and pace.
-            origin = _middle(grid, *_masses(start, grid)[:2]) if callable(start) else _states(start, field.dimension)[0]
-            path = field.native.integrate(origin[None], dt * np.arange(20_000.0), 1e-6, execution.native())
+            states = BoxMasses.of(start, grid).centre[None] if callable(start) else as_states(start, field.dimension)
+            path = _trajectory(field, states[0], dt * np.arange(_SURVEY_SAMPLES, dtype=float))
             path = path[np.isfinite(path).all(axis=1)]
-            seen = path if callable(start) else np.vstack([path, _states(start, field.dimension)])
-            extent, cycle = (
-                np.column_stack([seen.min(axis=0), seen.max(axis=0)]),
-                cycle_length([path / (1e-300 + np.abs(path).max())]),
-            )
-        return evolve(field, start, checks.whole("steps", steps), dt, 0.0, extent, cycle, settings)
+            extent, cycle = extent_of(np.vstack([path, states])), cycle_length([path / (1e-300 + np.abs(path).max())])
+        return evolve(field, start, checks.whole("steps", steps), settings, dt=dt, age=0.0, extent=extent, cycle=cycle)
 
 
 def evolve(
     field: Field,
-    start: Start,
+    start: Start | UncertainState,
     steps: int,
+    settings: DensitySettings,
+    *,
     dt: float,
     age: float,
     extent: FloatArray,
     cycle: float,
-    settings: DensitySettings,
 ) -> Density:
     """The density for `steps` samples from time zero, given `start` at `age` samples before that."""
     grid = BoxGrid.of(_with_margin(extent) if settings.bounds is None else settings.bounds, settings.boxes)
     as_field(field, grid.bounds)
-    step = max(round(0.75 * cycle), 1) if settings.step is None else checks.whole("step", settings.step)
+    step = max(round(_STEP_CYCLES * cycle), 1) if settings.step is None else checks.whole("step", settings.step)
     bins = [min(count, _MOST_BINS) for count in grid.shape]
     stored = steps * sum(bins) + steps / step * _POINTS * len(bins) + min(step, steps) * _POINTS * len(bins)
     checks.within_limit("The number of values to keep", stored, checks.MAX_VALUES, "Lower steps, or change step.")
     # No more than 1 / cutoff boxes can hold mass at once.
     rows = min(grid.size, 1 / checks.share("cutoff", settings.cutoff) if settings.cutoff else grid.size)
-    way_out = "Lower boxes or samples, or raise cutoff."
-    native = checked_settings(step * dt, settings.samples, settings.tolerance, rows, settings.max_memory, way_out)
-    boxes, masses, outside = _masses(start, grid)
-    origin = (
-        _states(start, len(bins))[0] if not callable(start) and np.ndim(start) == 1 else _middle(grid, boxes, masses)
-    )
+    native = ulam_settings(step * dt, settings.samples, settings.tolerance)
+    check_memory(rows, settings.samples, settings.max_memory, "Lower boxes or samples, or raise cutoff.")
+    first = BoxMasses.of(start, grid)
     evolution = _core.DensityEvolution(
-        field.native, grid.native(), native, boxes, masses, settings.cutoff, int(settings.max_memory / 128)
+        field.native,
+        grid.native(),
+        native,
+        first.boxes,
+        first.masses,
+        settings.cutoff,
+        int(settings.max_memory / _BYTES_PER_KEPT_ENTRY),
     )
 
     leads = age + np.arange(1, steps + 1)
@@ -122,55 +175,42 @@ def evolve(
         waits = np.maximum(leads[leg_of == number] - number * step, 0) * dt
         if len(waits):
             drawn = np.searchsorted(np.cumsum(shares), (np.arange(_POINTS) + 0.5) / _POINTS)
-            points = grid.centres(boxes[drawn]) + offsets * grid.width if len(boxes) else origin[None]
+            points = grid.centres(boxes[drawn]) + offsets * grid.width if len(boxes) else first.centre[None]
             legs.append(Leg(points, masses.sum(), waits))
             marginals.append(_marginals(legs[-1], field, grid, bins, boxes, masses))
             left_since = masses.sum() - marginals[-1][0].sum(axis=1)
-            totals.extend((outside + evolution.escaped + max(left, 0), evolution.dropped) for left in left_since)
+            totals.extend((first.outside + evolution.escaped + max(left, 0), evolution.dropped) for left in left_since)
 
+    # The entropy is interpolated, so it needs the multiplication after the last sample too.
+    multiplications = math.ceil((leads[-1] - 1e-6) / step)
     with execution.task("Density"):
-        execution.in_turn(take, range(leg_of[-1] + 1 + (leads[-1] > leg_of[-1] * step + 1e-6)))
-    trajectory = field.native.integrate(origin[None], np.r_[0, leads] * dt, 1e-6, execution.native())[1:]
+        execution.in_turn(take, range(multiplications + 1))
     escaped, dropped = np.transpose(totals)
     return Density(
-        dt * np.arange(1, steps + 1), field.names, field.names, grid, step, trajectory,
-        np.interp(leads / step, np.arange(len(entropy)), entropy), escaped, dropped,
-        tuple(map(np.concatenate, zip(*marginals, strict=True))), field, tuple(legs), one_dimensional=len(bins) == 1,
-    )  # fmt: skip
+        t=dt * np.arange(1, steps + 1),
+        names=field.names,
+        variables=field.names,
+        grid=grid,
+        step=step,
+        trajectory=_trajectory(field, first.centre, np.r_[0, leads] * dt)[1:],
+        entropy=np.interp(leads / step, np.arange(len(entropy)), entropy),
+        escaped=escaped,
+        dropped=dropped,
+        marginals=tuple(map(np.concatenate, zip(*marginals, strict=True))),
+        field=field,
+        legs=tuple(legs),
+        one_dimensional=len(bins) == 1,
+    )
+
+
+def _trajectory(field: Field, state: FloatArray, times: FloatArray) -> FloatArray:
+    """NaN from where it blows up."""
+    return field.native.integrate(state[None], times, _TRAJECTORY_TOLERANCE, execution.native())
 
 
 def _with_margin(extent: FloatArray) -> FloatArray:
     size = np.ptp(extent, axis=1, keepdims=True)
-    return extent + np.where(size > 0, 0.1 * size, 1.0) * [-1, 1]
-
-
-def _states(start: ArrayLike, dimension: int) -> FloatArray:
-    states = np.atleast_2d(checks.real_array("start", start))
-    if states.ndim != 2 or states.shape[1] != dimension or not len(states):
-        raise InputError(f"start has shape {np.shape(start)}, but a state has {dimension} coordinates.")
-    return states
-
-
-def _masses(start: Start, grid: BoxGrid) -> tuple[NDArray[np.int64], FloatArray, float]:
-    """The boxes that hold mass at the start, their masses, and the mass outside the grid."""
-    if callable(start):
-        checks.within_limit("With a function as the start, boxes", grid.size, 2**24, "Lower boxes, or give states.")
-        chunks = itertools.pairwise([*range(0, grid.size, 2**18), grid.size])
-        weights = np.concatenate(
-            [checks.real_array("start(x)", start(grid.centres(np.arange(*ends)))).ravel() for ends in chunks]
-        )
-        if len(weights) != grid.size or weights.min() < 0 or not weights.any():
-            raise InputError("start(x) must give one density for each state, none negative and not all zero.")
-        weights /= weights.sum()
-        return np.flatnonzero(weights), weights[weights > 0], 0.0
-    boxes, counts = np.unique(grid.box_of(_states(start, len(grid.shape))), return_counts=True)
-    if boxes[-1] < 0:
-        raise InputError("The start lies outside the bounds.")
-    return boxes[boxes >= 0], counts[boxes >= 0] / counts.sum(), float(counts[boxes < 0].sum() / counts.sum())
-
-
-def _middle(grid: BoxGrid, boxes: NDArray[np.int64], masses: FloatArray) -> FloatArray:
-    return np.average(grid.centres(boxes), axis=0, weights=masses)
+    return extent + np.where(size > 0, _MARGIN * size, 1.0) * [-1, 1]
 
 
 def _marginals(

@@ -1,0 +1,1 @@
+"""Trying any predictor on data that it has not learned from, and what follows from that."""

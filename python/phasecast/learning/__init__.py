@@ -1,1 +1,0 @@
-"""Learning dynamics through a Kalman filter: what `Flow`, `DelayMap` and `Linear` share."""

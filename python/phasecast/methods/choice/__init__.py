@@ -1,0 +1,1 @@
+"""Choosing among fitted candidates, for every method that tries more than one."""

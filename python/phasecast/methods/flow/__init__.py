@@ -1,0 +1,1 @@
+"""A learned vector field: polynomial, plus radial functions, hidden variables or nonlinear sensors as needed."""

@@ -1,0 +1,1 @@
+"""From a Recording to the standardised segments that the methods learn from."""

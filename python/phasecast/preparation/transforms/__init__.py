@@ -1,0 +1,1 @@
+"""Changes of scale and of sampling rate, and how each is undone."""

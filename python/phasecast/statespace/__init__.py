@@ -1,0 +1,1 @@
+"""Learning dynamics through a Kalman filter, and forecasting with them."""

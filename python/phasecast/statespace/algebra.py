@@ -1,0 +1,27 @@
+"""Gaussian posteriors of linear and linearised least-squares problems."""
+
+import numpy as np
+
+from phasecast import _core, execution
+from phasecast.arraytypes import FloatArray
+
+# The shares of the diagonal that are added to it, in turn, until rounding no longer spoils the factorisation.
+_JITTERS = (0.0, 1e-14, 1e-11, 1e-8, 1e-4)
+
+
+def solve(curvature: FloatArray, precision: FloatArray, descent: FloatArray) -> _core.Posterior:
+    """Solves (curvature + diag(precision)) step = descent."""
+    for jitter in _JITTERS:
+        if found := _core.posterior(curvature, precision + jitter * curvature.diagonal(), descent, execution.native()):
+            return found
+    raise FloatingPointError("The equations of the fit are not finite.")
+
+
+def covariance_root(curvature: FloatArray, precision: float | FloatArray) -> FloatArray:
+    """The lower triangular R for which RᵀR is the inverse of curvature + diag(precision)."""
+    size = len(curvature)
+    return solve(curvature, np.full(size, precision), np.zeros(size)).root
+
+
+def ridge_regression(design: FloatArray, targets: FloatArray, ridge: float) -> FloatArray:
+    return solve(design.T @ design, np.full(design.shape[1], ridge), design.T @ targets).step

@@ -1,0 +1,83 @@
+"""What the filter and the fit need of any form of dynamics, apart from its weights."""
+
+import abc
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from phasecast import _core
+from phasecast.arraytypes import FloatArray, IntArray
+from phasecast.preparation.segment import Segment
+from phasecast.statespace.layout import WeightLayout
+
+NativeModel = _core.FlowModel | _core.MapModel | _core.AutoregressiveModel
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FilterInput:
+    """A segment as a filter takes it.
+
+    Attributes
+    ----------
+    measurements, times
+        The rows to take in, and their times if these may be uneven.
+    start, start_variance
+        The state to begin from, and the variance of each of its entries.
+    burn_in
+        How many first rows only find the state, and are not scored.
+    """
+
+    measurements: FloatArray
+    times: FloatArray
+    start: FloatArray
+    start_variance: FloatArray
+    burn_in: int
+
+
+class Dynamics(abc.ABC):
+    @abc.abstractmethod
+    def _make_native(self) -> NativeModel: ...
+
+    @functools.cached_property
+    def native(self) -> NativeModel:
+        return self._make_native()
+
+    @functools.cached_property
+    def layout(self) -> WeightLayout:
+        return WeightLayout.of(self.native.layout())
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The C++ model does not pickle, and is made again when it is needed.
+        return {name: value for name, value in vars(self).items() if name != "native"}
+
+    @property
+    @abc.abstractmethod
+    def shortest_past(self) -> int: ...
+
+    @property
+    def hidden(self) -> int:
+        """The number of coordinates that were not measured."""
+        return 0
+
+    @property
+    def monomial_weights(self) -> IntArray:
+        """The places of the weights that a fit may prune one by one, and a later fit offer again."""
+        return np.zeros(0, int)
+
+    @abc.abstractmethod
+    def filter_input(self, segment: Segment, noise_variance: FloatArray, burn_in: int) -> FilterInput:
+        """`burn_in` counts samples from the segment's start."""
+
+    @abc.abstractmethod
+    def signal_at_rows(self, segment: Segment, signal: FloatArray) -> FloatArray:
+        """From the filter's signal at the rows of its input."""
+
+    @abc.abstractmethod
+    def describe(self) -> str: ...
+
+
+def widened(extent: FloatArray, margin: float) -> FloatArray:
+    """Ranges, as rows of (low, high), with this share of each added at both ends."""
+    return extent + margin * np.ptp(extent, axis=1, keepdims=True) * [-1, 1]

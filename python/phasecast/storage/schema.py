@@ -1,0 +1,263 @@
+"""The format of the model file: every kind and key in it. docs/model-file.md says what each one means.
+
+The strings here are the format, and no name of a class is. Once a format is released, a change to them needs a new
+`VERSION`, a migration, and files in tests/models.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from phasecast.data.calendar import Calendar
+from phasecast.data.recording import Recording
+from phasecast.embedding.selection import EmbeddingChoice
+from phasecast.embedding.vectors import Embedding
+from phasecast.evaluation.ensemble import Calibration
+from phasecast.methods.analogue import Analogue, AnalogueLibrary
+from phasecast.methods.auto import Auto
+from phasecast.methods.choice.committee import Committee
+from phasecast.methods.choice.reason import Ground, Reason
+from phasecast.methods.delaunay import Delaunay
+from phasecast.methods.delay_map import DelayMap
+from phasecast.methods.flow.method import Flow
+from phasecast.methods.linear import Autoregression, Linear
+from phasecast.methods.local_linear import LocalLinear
+from phasecast.methods.reconstruction import Reconstruction
+from phasecast.predictor import Method, Predictor
+from phasecast.preparation.segment import Segment
+from phasecast.preparation.smoother import Smoother
+from phasecast.preparation.training import Training
+from phasecast.preparation.transforms.block_means import BlockMeans
+from phasecast.preparation.transforms.log_scale import LogScale
+from phasecast.preparation.transforms.standardisation import Standardisation
+from phasecast.statespace.basis import Basis, Gaussians, Sigmoids
+from phasecast.statespace.estimate import Estimate
+from phasecast.statespace.flow_dynamics import FlowDynamics
+from phasecast.statespace.kalman_predictor import KalmanPredictor
+from phasecast.statespace.window_dynamics import AutoregressiveDynamics, MapDynamics, MapOutput
+from phasecast.storage.codecs import (
+    Array,
+    Codec,
+    Converted,
+    Keyed,
+    ListOf,
+    Nested,
+    Nullable,
+    OneOf,
+    Record,
+    Scalar,
+    TextOr,
+)
+from phasecast.transformed import Transformed
+
+VERSION = 2
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Contents:
+    """All that a file holds of a `Model`."""
+
+    method: Method
+    recording: Recording
+    latest: Recording | None
+    training: Training
+    predictor: Predictor
+    calibration: Calibration | None
+    field_predictor: Predictor | None
+    seed: int
+    threads: int | None
+
+
+TEXT, WHOLE, NUMBER, FLAG = Scalar(str), Scalar(int), Scalar(float), Scalar(bool)
+VECTOR, MATRIX, INDICES = Array("float64", 1), Array("float64", 2), Array("int64", 1)
+
+# The data.
+
+RECORDING = Record(
+    Recording,
+    {
+        "names": ListOf(TEXT),
+        "runs": ListOf(MATRIX),
+        "times": ListOf(VECTOR),
+        "positions": ListOf(VECTOR),
+        "dt": NUMBER,
+        "time_name": TEXT,
+        "calendar": Nullable(Record(Calendar, {"unit": TEXT, "origin": TEXT, "day": WHOLE, "zone": Nullable(TEXT)})),
+        "one_dimensional": FLAG,
+        "timed": FLAG,
+        "row_time": NUMBER,
+        "notes": ListOf(TEXT),
+    },
+)
+STANDARDISATION = Record(
+    Standardisation,
+    {"names": ListOf(TEXT), "mean": VECTOR, "scale": VECTOR, "columns": INDICES, "expansion": MATRIX, "dt": NUMBER},
+)
+TRAINING = Record(
+    Training,
+    {
+        "standardisation": STANDARDISATION,
+        "segments": ListOf(Record(Segment, {"values": MATRIX, "positions": VECTOR})),
+        "cycle": NUMBER,
+        "bridge": NUMBER,
+        "dt": NUMBER,
+        "notes": ListOf(TEXT),
+    },
+)
+
+# The settings.
+
+
+def _embedding_of(setting: Any) -> Any:
+    return setting.embedding if isinstance(setting, EmbeddingChoice) else setting
+
+
+SETTING = Nullable(WHOLE)
+EMBEDDING = Converted(
+    Nullable(Record(Embedding, {"dimension": SETTING, "delay": SETTING, "delays": Nullable(Nested(WHOLE))})),
+    writing=_embedding_of,
+)
+FIELD_SETTINGS: dict[str, Codec] = {
+    "mu": Nullable(Nested(NUMBER)),
+    "order": SETTING,
+    "embedding": EMBEDDING,
+    "lookback": SETTING,
+}
+METHOD = OneOf(
+    {
+        "auto": Record(Auto, {}),
+        "flow": Record(Flow, {"degree": SETTING, "centres": SETTING, "hidden": SETTING, "sensors": Nullable(FLAG)}),
+        "delay-map": Record(
+            DelayMap, {"window": SETTING, "components": SETTING, "centres": SETTING, "width": Nullable(NUMBER)}
+        ),
+        "linear": Record(Linear, {"order": SETTING}),
+        "delaunay": Record(Delaunay, {**FIELD_SETTINGS, "max_simplices": SETTING}),
+        "local-linear": Record(LocalLinear, {**FIELD_SETTINGS, "neighbours": WHOLE, "ridge": NUMBER}),
+        "analogue": Record(Analogue, {"embedding": EMBEDDING, "displacement": FLAG}),
+    }
+)
+
+# Learned dynamics.
+
+BASIS = Record(
+    Basis,
+    {
+        "powers": Array("int32", 2),
+        "gaussians": Record(Gaussians, {"centres": MATRIX, "widths": MATRIX}),
+        "sigmoids": Record(Sigmoids, {"knots": VECTOR, "rates": VECTOR, "softness": VECTOR}),
+    },
+)
+DYNAMICS = OneOf(
+    {
+        "flow": Record(
+            FlowDynamics,
+            {
+                "basis": BASIS,
+                "measured": WHOLE,
+                "sensor_basis": BASIS,
+                "substeps": WHOLE,
+                "extent": MATRIX,
+                "bounds": MATRIX,
+            },
+        ),
+        "map": Record(
+            MapDynamics,
+            {"outputs": ListOf(Record(MapOutput, {"projection": MATRIX, "basis": BASIS})), "bounds": MATRIX},
+        ),
+    }
+)
+ESTIMATE = Record(
+    Estimate,
+    {
+        "dynamics": DYNAMICS,
+        "free": INDICES,
+        "mixing": ListOf(Keyed({"first": WHOLE, "matrix": MATRIX})),
+        "unknowns": VECTOR,
+        "process_variance": VECTOR,
+        "noise_variance": VECTOR,
+        "prior_precision": VECTOR,
+        "groups": INDICES,
+        "evidence": NUMBER,
+        "scored": WHOLE,
+    },
+)
+
+# Predictors. Some hold others, so the kinds are filled in after the name exists.
+
+TRANSFORM = OneOf(
+    {
+        "log-scale": Record(
+            LogScale, {"direction": VECTOR, "floor": VECTOR, "cushion": NUMBER, "centre": VECTOR, "scale": VECTOR}
+        ),
+        "block-means": Record(BlockMeans, {"size": WHOLE, "noise_sd": VECTOR}),
+    }
+)
+REASON = Record(
+    Reason,
+    {
+        "ground": Converted(TEXT, reading=Ground),
+        "candidates": WHOLE,
+        "contenders": WHOLE,
+        "leader": TEXT,
+        "leads": ListOf(Keyed({"family": TEXT, "nats": NUMBER})),
+    },
+)
+DELAY_STATE: dict[str, Codec] = {
+    "lags": ListOf(ListOf(WHOLE)),
+    "state_note": TEXT,
+    "smoother": Record(Smoother, {"order": WHOLE, "mu": VECTOR}),
+    "noise_sd": VECTOR,
+}
+PREDICTOR = OneOf({})
+PREDICTOR.kinds.update(
+    {
+        "kalman": Record(
+            KalmanPredictor,
+            {"label": TEXT, "estimate": ESTIMATE, "posterior_root": MATRIX, "burn_in": WHOLE, "memory": WHOLE},
+        ),
+        "autoregression": Record(
+            Autoregression,
+            {
+                "dynamics": Record(AutoregressiveDynamics, {"coefficients": MATRIX, "bounds": MATRIX}),
+                "intercepts": VECTOR,
+                "intercept_root": MATRIX,
+                "innovation_variance": VECTOR,
+                "noise_variance": VECTOR,
+                "memory": WHOLE,
+            },
+        ),
+        "committee": Record(
+            Committee,
+            {
+                "predictors": ListOf(PREDICTOR),
+                "shares": VECTOR,
+                "averaged": FLAG,
+                "baseline": Nullable(PREDICTOR),
+                "reason": TextOr(REASON),
+            },
+        ),
+        "transformed": Record(Transformed, {"transform": TRANSFORM, "inner": PREDICTOR}),
+        "interpolated-field": Record(
+            Reconstruction, {**DELAY_STATE, "method": METHOD, "lookback": WHOLE, "points": MATRIX, "velocities": MATRIX}
+        ),
+        "analogues": Record(
+            AnalogueLibrary, {**DELAY_STATE, "displacement": FLAG, "states": MATRIX, "successors": MATRIX}
+        ),
+    }
+)
+
+MODEL = Record(
+    Contents,
+    {
+        "method": METHOD,
+        "recording": RECORDING,
+        "latest": Nullable(RECORDING),
+        "training": TRAINING,
+        "predictor": PREDICTOR,
+        "calibration": Nullable(
+            Record(Calibration, {"spread": NUMBER, "hazard": NUMBER, "lead_factors": VECTOR, "errors": MATRIX})
+        ),
+        "field_predictor": Nullable(PREDICTOR),
+        "seed": WHOLE,
+        "threads": Nullable(WHOLE),
+    },
+)
