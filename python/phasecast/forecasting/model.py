@@ -277,7 +277,7 @@ class Model:
                 values, used = np.array(run.values), self.training.standardisation.used_columns(run)
                 for rows in used.pieces(self.training.bridge):
                     # A piece too short to find the state in is left as it was measured.
-                    if used[rows].fewest_values >= shortest:
+                    if used[rows].fewest_values >= shortest and used[rows].span >= predictor.shortest_past:
                         values[rows] = predictor.denoise(run[rows])
                 filtered.append(values)
         return labelled_like(data, recording, np.concatenate(filtered))
