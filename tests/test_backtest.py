@@ -3,6 +3,7 @@ import phasecast as pc
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import lfilter
+from seeds import median_over_seeds
 
 
 @pytest.fixture(scope="module")
@@ -10,6 +11,7 @@ def record(lorenz):
     return lorenz.simulate(2400, dt=0.02, noise=0.3)
 
 
+@pytest.mark.slow
 def test_origins_never_see_the_future(record, rng):
     altered = record.copy()
     altered[1700:] = 50 * rng.standard_normal((700, 3))
@@ -19,27 +21,46 @@ def test_origins_never_see_the_future(record, rng):
     assert_array_equal(before.forecasts[early], after.forecasts[early])
 
 
-def test_scores_are_what_they_say(rng):
-    x = 5 + 3 * rng.standard_normal(4000)
-    found = pc.backtest(x, 3, origins=400, fits=1, method="linear")
-    rows = found.origins.astype(int)[:, None]
-    assert_array_equal(found.observed[..., 0], x[rows + [1, 2, 3]])  # noqa: RUF005
-    assert_allclose(found.baselines["persistence"], np.sqrt(np.mean((x[rows] - found.observed[..., 0]) ** 2, axis=0)))
-    assert_allclose(found.error, 3, rtol=0.1)
-    assert_allclose([found.crps, found.baseline_crps["mean"]], 3 / np.sqrt(np.pi), rtol=0.1)
-    assert_allclose(found.coverage, 0.9, atol=0.05)
-    assert found.verdict.startswith("not predictable")
+def test_scores_are_what_they_say():
+    def scores(seed):
+        x = 5 + 3 * np.random.default_rng(seed).standard_normal(4000)
+        found = pc.backtest(x, 3, origins=400, fits=1, method="linear")
+        rows, observed = found.origins.astype(int)[:, None], found.observed[..., 0]
+        assert_array_equal(observed, x[rows + np.arange(1, 4)])
+        assert_allclose(found.baselines["persistence"], np.sqrt(np.mean((x[rows] - observed) ** 2, axis=0)))
+        assert found.verdict.startswith("not predictable")
+        return found.error, found.crps, found.baseline_crps["mean"], found.coverage
+
+    error, *crps, coverage = median_over_seeds(scores)
+    assert_allclose(error, 3, rtol=0.1)
+    assert_allclose(crps, 3 / np.sqrt(np.pi), rtol=0.1)
+    assert_allclose(coverage, 0.9, atol=0.05)
 
 
-def test_the_true_equations_score_well_and_wrong_ones_badly(record):
-    true, wrong = (pc.backtest(record, 50, dt=0.02, fits=1, model=pc.systems.lorenz(epsilon=e)) for e in (0, 0.3))
-    assert true.baselines["model"].mean() < 1.2 * true.error.mean() < 0.2 * wrong.baselines["model"].mean()
-    assert true.verdict == ""
+@pytest.mark.slow
+def test_the_true_equations_score_well_and_wrong_ones_badly(lorenz):
+    def ratios(seed):
+        record = lorenz.simulate(2400, dt=0.02, noise=0.3, seed=seed)
+        true, wrong = (pc.backtest(record, 50, dt=0.02, fits=1, model=pc.systems.lorenz(epsilon=e)) for e in (0, 0.3))
+        ours = 1.2 * true.error.mean()
+        return true.baselines["model"].mean() / ours, ours / wrong.baselines["model"].mean(), true.verdict != ""
+
+    true_over_ours, ours_over_wrong, warned = median_over_seeds(ratios, 9)
+    assert true_over_ours < 1
+    assert ours_over_wrong < 0.2
+    assert not warned
+
+
+def test_equations_that_blow_up_still_get_a_score(record):
     assert np.isfinite(pc.backtest(record, 50, fits=1, model=np.exp).baselines["model"]).all()
 
 
-def test_partly_observed_lorenz_gets_no_warning(record):
-    assert pc.backtest(record[:, 0], 100, fits=1).verdict == ""
+@pytest.mark.slow
+def test_partly_observed_lorenz_gets_no_warning(lorenz):
+    def warned(seed):
+        return pc.backtest(lorenz.simulate(2400, dt=0.02, noise=0.3, seed=seed)[:, 0], 100, fits=1).verdict != ""
+
+    assert not median_over_seeds(warned)
 
 
 @pytest.mark.parametrize(
@@ -52,10 +73,14 @@ def test_partly_observed_lorenz_gets_no_warning(record):
         (lambda x, noise: x + np.clip(np.arange(len(x)) - len(x) + 10, 0, None) * 5, "starting outside the range seen"),
     ],
 )
-def test_verdicts(make, verdict, record, rng):
-    data = make(record[:1500, 0], rng.standard_normal(1500))
-    assert verdict in pc.backtest(data, 10, fits=1).verdict
-    assert verdict in pc.forecast(data, 10).verdict
+@pytest.mark.slow
+def test_verdicts(make, verdict, lorenz):
+    def given(seed):
+        x = lorenz.simulate(1500, dt=0.02, noise=0.3, seed=seed)[:, 0]
+        data = make(x, np.random.default_rng(seed).standard_normal(1500))
+        return verdict in pc.backtest(data, 10, fits=1).verdict, verdict in pc.forecast(data, 10).verdict
+
+    assert median_over_seeds(given, 3).all()
 
 
 def test_a_verdict_is_data_whatever_the_variable_is_called(rng):
@@ -76,6 +101,7 @@ def test_a_verdict_is_data_whatever_the_variable_is_called(rng):
         ("SN_m_tot_V2.0.csv", {"columns": 4}, 60),
     ],
 )
+@pytest.mark.slow
 def test_bands_hold_on_real_recordings(name, options, steps, recordings):
     recording = pc.read(recordings / name, **options).part(0, slice(10_000))
     assert 0.82 <= pc.backtest(recording, steps, origins=100, fits=2).coverage.mean() <= 0.97

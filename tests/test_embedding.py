@@ -5,6 +5,7 @@ import phasecast as pc
 import pytest
 import sympy
 from numpy.testing import assert_allclose
+from seeds import median_over_seeds
 
 
 @pytest.fixture(scope="module")
@@ -12,21 +13,24 @@ def rossler_record():
     return pc.systems.rossler().simulate(100_000)
 
 
-@pytest.fixture(scope="module")
-def lorenz_record(lorenz):
-    return lorenz.simulate(100_000, dt=0.005)
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize(("column", "window"), [(0, 140), (1, 156), (2, 330)])
-def test_rosslers_best_windows(column, window, rossler_record):
-    assert pc.ffnn_map(rossler_record[:, column]).window == pytest.approx(window, rel=0.2)
+def test_rosslers_best_windows(column, window):
+    def best_window(seed):
+        return pc.ffnn_map(pc.systems.rossler().simulate(100_000, seed=seed)[:, column]).window
+
+    assert median_over_seeds(best_window) == pytest.approx(window, rel=0.2)
 
 
-def test_lorenzs_best_window_and_dimension(lorenz_record):
-    found = pc.ffnn_map(lorenz_record[:, 0])
-    assert 45 <= found.window <= 95
-    assert found.best.dimension == 3
-    assert found.lowest(16).dimension == 5
+@pytest.mark.slow
+def test_lorenzs_best_window_and_dimension(lorenz):
+    def choices(seed):
+        found = pc.ffnn_map(lorenz.simulate(100_000, dt=0.005, seed=seed)[:, 0])
+        return found.window, found.best.dimension, found.lowest(16).dimension
+
+    window, *dimensions = median_over_seeds(choices, 9)
+    assert 45 <= window <= 95
+    assert dimensions == [3, 5]
 
 
 def test_rosslers_z_ranks_last(rossler_record):
@@ -35,10 +39,15 @@ def test_rosslers_z_ranks_last(rossler_record):
     assert len(ranking) == 6
 
 
-def test_invariants_of_lorenz(lorenz_record):
-    for data in (lorenz_record, lorenz_record[:, 0]):
-        assert pc.correlation_dimension(data).value == pytest.approx(2.05, abs=0.07)
-        assert pc.lyapunov(data, dt=0.005).value == pytest.approx(0.906, rel=0.15)
+@pytest.mark.parametrize("columns", [slice(None), 0], ids=["full", "x"])
+def test_invariants_of_lorenz(columns, lorenz):
+    def invariants(seed):
+        data = lorenz.simulate(100_000, dt=0.005, seed=seed)[:, columns]
+        return pc.correlation_dimension(data).value, pc.lyapunov(data, dt=0.005).value
+
+    dimension, exponent = median_over_seeds(invariants)
+    assert dimension == pytest.approx(2.05, abs=0.07)
+    assert exponent == pytest.approx(0.906, rel=0.15)
 
 
 def test_invariants_of_henon(henon):

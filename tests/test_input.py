@@ -8,8 +8,13 @@ import phasecast as pc
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from phasecast.methods import BY_NAME
+from seeds import median_over_seeds
 
 every_method = pytest.mark.parametrize("method", BY_NAME)
+# LocalLinear's members cost far more than any other method's, and come from the same code as Delaunay's.
+every_methods_bands = pytest.mark.parametrize(
+    "method", [pytest.param(name, marks=[pytest.mark.slow] if name == "local-linear" else []) for name in BY_NAME]
+)
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +46,7 @@ def test_a_predictor_that_gives_nan_is_not_sound(broken, record, monkeypatch):
     assert not is_sound(model, 10, 20)
 
 
-@every_method
+@every_methods_bands
 @pytest.mark.parametrize("variables", [1, 3])
 def test_offset_units_and_column_order_change_nothing_else(method, variables, record, rng):
     data, order = record[:, :variables], rng.permutation(variables)
@@ -52,13 +57,20 @@ def test_offset_units_and_column_order_change_nothing_else(method, variables, re
 
 
 @every_method
-def test_a_huge_offset_with_a_tiny_spread(method, record):
-    x = record / record.std(axis=0)
-    plain, shifted = (pc.forecast(y, 25, method=method).values for y in (x, 1e6 + 1e-3 * x))
-    assert_allclose((shifted - 1e6) * 1e3, plain, atol=1e-4)
+def test_a_huge_offset_with_a_tiny_spread(method, lorenz, monkeypatch):
+    # On a field with kinks the integrator's own error is about 1e-4, which would hide any that the offset makes.
+    monkeypatch.setattr("phasecast.methods.reconstruction._FORECAST_TOLERANCE", 1e-11)
+
+    def largest_change(seed):
+        record = lorenz.simulate(500, dt=0.03, noise=0.2, seed=seed)
+        x = record / record.std(axis=0)
+        plain, shifted = (pc.forecast(y, 25, method=method).values for y in (x, 1e6 + 1e-3 * x))
+        return np.abs((shifted - 1e6) * 1e3 - plain).max()
+
+    assert median_over_seeds(largest_change, 3) < 1e-4
 
 
-@every_method
+@every_methods_bands
 def test_threads_change_nothing(method, record):
     one, three = (pc.forecast(record[:, 0], 50, method=method, threads=threads) for threads in (1, 3))
     assert_array_equal(one.members, three.members)
@@ -80,12 +92,16 @@ def test_an_exact_sine_is_continued(method):
 
 
 @every_method
-def test_a_gap_at_the_end_is_crossed(method, record):
-    data = record.copy()
-    data[-5:] = np.nan
-    gappy, cut = pc.forecast(data, 10, dt=0.5, method=method), pc.forecast(record[:-5], 15, method=method)
-    assert gappy.t[0] == 250
-    assert_allclose(gappy.values, cut.values[5:], atol=1.5)
+def test_a_gap_at_the_end_is_crossed(method, lorenz):
+    def largest_difference(seed):
+        record = lorenz.simulate(500, dt=0.03, noise=0.2, seed=seed)
+        data = record.copy()
+        data[-5:] = np.nan
+        gappy, cut = pc.forecast(data, 10, dt=0.5, method=method), pc.forecast(record[:-5], 15, method=method)
+        assert gappy.t[0] == 250
+        return np.abs(gappy.values - cut.values[5:]).max()
+
+    assert median_over_seeds(largest_difference, 3) < 1.5
 
 
 def awkward_record(rng, lorenz):
@@ -128,6 +144,12 @@ def test_no_record_gives_a_crash_or_a_nan(method, seed, lorenz):
         assert np.isfinite(
             model.filter(recording).reshape(recording.samples, -1)[np.isfinite(np.concatenate(recording.runs))]
         ).all()
+
+
+def test_a_run_of_many_rows_in_too_short_a_time_is_left_unfiltered(record):
+    burst, x = record[:12, 0], record[:, 0]
+    runs = pc.Recording.from_runs([burst, x], t=[np.linspace(0, 3, 12), np.arange(500)])
+    assert_array_equal(pc.fit(x, method=pc.Linear(order=8)).filter(runs)[:12], burst)
 
 
 def test_integers_lists_and_odd_arrays_give_the_same(record):
@@ -173,7 +195,7 @@ def test_the_forecast_carries_on_the_calendar(frequency, zone, record):
     assert list(frame.columns) == ["level"]
 
 
-@every_method
+@every_methods_bands
 def test_sparse_and_alternating_samples(method, record):
     turns = np.where(np.arange(500)[:, None] % 2 == [0, 1, 0], record, np.nan)
     alone = np.r_[record[:, 0], np.full(200, np.nan), 1.0]

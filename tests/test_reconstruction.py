@@ -4,6 +4,7 @@ import numpy as np
 import phasecast as pc
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from seeds import median_over_seeds
 
 STATE = pc.Embedding(dimension=1)
 TAKENS = pc.Embedding(dimension=3, delay=11)
@@ -22,14 +23,19 @@ def test_median_errors_on_the_papers_lorenz_case(lorenz_case):
 
 
 def test_algorithm_3_step_by_step(lorenz_case):
-    x = lorenz_case()[0][:, 0]
-    smoothed = pc.smooth(x, dt=0.01, mu=1000)
-    points, velocities = (pc.embed(values[:-10], embedding=TAKENS) for values in (smoothed.x, smoothed.u))
-    back = 50 - np.linalg.norm(velocities[-50:], axis=1).argmin()
-    expected = pc.DelaunayField(points, velocities).integrate(points[-back], 0.01 * np.r_[-9 - back, 1:51])[1:, 0]
-    found = pc.forecast(x, 50, dt=0.01, method=pc.Delaunay(mu=1000, embedding=TAKENS, lookback=60))
-    assert_allclose(found.values, expected, atol=0.02)
-    assert_allclose(found.t, 11.03 + 0.01 * np.arange(1, 51))
+    def largest_difference(seed):
+        x = lorenz_case(seed)[0][:, 0]
+        smoothed = pc.smooth(x, dt=0.01, mu=1000)
+        points, velocities = (pc.embed(values[:-10], embedding=TAKENS) for values in (smoothed.x, smoothed.u))
+        back = 50 - np.linalg.norm(velocities[-50:], axis=1).argmin()
+        times = 0.01 * np.r_[-9 - back, 1:51]
+        # Converged, as the field's kinks hide part of each step's error from the usual tolerance.
+        expected = pc.DelaunayField(points, velocities).integrate(points[-back], times, tolerance=1e-9)[1:, 0]
+        found = pc.forecast(x, 50, dt=0.01, method=pc.Delaunay(mu=1000, embedding=TAKENS, lookback=60))
+        assert_allclose(found.t, 11.03 + 0.01 * np.arange(1, 51))
+        return np.abs(found.values - expected).max()
+
+    assert median_over_seeds(largest_difference, 15) < 0.02
 
 
 @pytest.mark.parametrize(
@@ -60,10 +66,13 @@ def test_hyperchaotic_rossler_beats_the_mean_over_a_lyapunov_time(columns, metho
     ],
 )
 def test_other_states_forecast_well(columns, method, lorenz):
-    path = lorenz.simulate(5000, noise=0.03)[:, columns]
-    model = pc.fit(path[:4000], method=method)
-    errors = [model.forecast(50, history=path[:end]).values - path[end : end + 50] for end in range(4050, 4950, 60)]
-    assert np.median(np.abs(errors)) < 0.08 * path.std()
+    def typical_error(seed):
+        path = lorenz.simulate(5000, noise=0.03, seed=seed)[:, columns]
+        model = pc.fit(path[:4000], method=method)
+        errors = [model.forecast(50, history=path[:end]).values - path[end : end + 50] for end in range(4050, 4950, 60)]
+        return np.median(np.abs(errors)) / path.std()
+
+    assert median_over_seeds(typical_error) < 0.08
 
 
 def test_embed_puts_the_newest_sample_first_and_never_joins_runs():

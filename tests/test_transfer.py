@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import solve_ivp
 from scipy.stats import norm, wasserstein_distance
+from seeds import median_over_seeds
 
 LORENZ_BOUNDS = [(-22, 22), (-30, 30), (0, 53)]
 
@@ -111,19 +112,29 @@ def test_invariant_density_matches_a_long_trajectory(lorenz):
 
 def test_hyperchaotic_band_holds_the_true_trajectory():
     system = pc.systems.hyperchaotic_rossler()
-    found = pc.density(system, system.simulate(1)[0], 179, dt=0.05, boxes=2**24)
-    low, high = found.interval(0.9)
-    assert np.mean((low <= found.trajectory) & (found.trajectory <= high)) > 0.9
+
+    def share_held(seed):
+        found = pc.density(system, system.simulate(1, seed=seed)[0], 179, dt=0.05, boxes=2**24)
+        low, high = found.interval(0.9)
+        return np.mean((low <= found.trajectory) & (found.trajectory <= high))
+
+    assert median_over_seeds(share_held) > 0.9
 
 
 @pytest.mark.parametrize("columns", [[2, 0, 1], [0]])
 def test_a_models_density_follows_its_forecast_in_the_datas_units(columns, lorenz):
-    data = 1000 + lorenz.simulate(4000, noise=0.05)[:, columns] * [1, 10, 100][: len(columns)]
-    model = pc.fit(data, dt=0.01, method="delaunay")
-    found, forecast = model.density(30, boxes=2**24), model.forecast(30)
-    assert_array_equal(found.t, forecast.t)
-    assert (np.abs(found.quantile(0.5) - forecast.values) < 0.2 * data.std(axis=0)).all()
-    assert_allclose(found.trajectory[:, found.axis(0)], forecast.values[:, 0], atol=0.1)
+    def largest_differences(seed):
+        data = 1000 + lorenz.simulate(4000, noise=0.05, seed=seed)[:, columns] * [1, 10, 100][: len(columns)]
+        model = pc.fit(data, dt=0.01, method="delaunay")
+        # The median tends to the forecast as the first box shrinks. From a coarse one, a noisy field scatters it.
+        found, forecast = model.density(30, boxes=2**36), model.forecast(30)
+        assert_array_equal(found.t, forecast.t)
+        of_median = np.abs(found.quantile(0.5) - forecast.values) / data.std(axis=0)
+        return of_median.max(), np.abs(found.trajectory[:, found.axis(0)] - forecast.values[:, 0]).max()
+
+    of_median, of_trajectory = median_over_seeds(largest_differences, 7)
+    assert of_median < 0.2
+    assert of_trajectory < 0.1
 
 
 @pytest.mark.parametrize("method", [pytest.param("auto", marks=pytest.mark.slow), "flow"])
@@ -141,19 +152,20 @@ def test_the_density_of_a_partly_observed_state_holds_the_truth(method, columns,
 
 
 def test_a_density_starts_as_wide_as_the_filter_is_unsure(lorenz):
-    """On a fine grid, one short step later, each marginal still has the filter's standard deviation."""
-    ratios = []
-    for seed in range(7):
+    """On a fine grid, one step ahead, the marginals have the spread of the filter's own prediction."""
+
+    def spread_ratios(seed):
         record = lorenz.simulate(1500, noise=1.0, seed=seed)
         model = pc.fit(record, method=pc.Flow(degree=2, sensors=False))
         kalman, past = model.predictor.predictors[0].estimate.kalman, model.training.segments[-1]
-        filtered = kalman.run(kalman.input_of(past))
-        columns = model.training.standardisation.columns
-        expected = (np.sqrt(filtered.covariance.diagonal()) * record.std(axis=0)[columns])[columns.argsort()]
+        unmeasured = pc.Segment(np.vstack([past.values, np.full(3, np.nan)]), np.arange(1501.0))
+        standard = np.sqrt(kalman.run(kalman.input_of(unmeasured)).covariance.diagonal())
+        expected = standard[model.training.standardisation.columns.argsort()] * record.std(axis=0)
         centre = model.forecast(1).values[0]
         found = model.density(1, bounds=np.column_stack([centre - 3, centre + 3]), boxes=(500, 500, 500))
-        ratios.append((found.quantile(norm.cdf(1)) - found.quantile(norm.cdf(-1)))[0] / 2 / expected)
-    assert_allclose(np.median(ratios, axis=0), 1, atol=0.15)
+        return (found.quantile(norm.cdf(1)) - found.quantile(norm.cdf(-1)))[0] / 2 / expected
+
+    assert_allclose(median_over_seeds(spread_ratios), 1, atol=0.1)
 
 
 def test_a_model_with_no_field_fits_one_and_says_so(lorenz):

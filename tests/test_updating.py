@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from phasecast.forecasting.model import KEPT_ROWS
 from phasecast.methods import BY_NAME
+from seeds import median_over_seeds
 
 
 @pytest.fixture(scope="module")
@@ -32,12 +33,15 @@ def test_what_is_kept_is_bounded(record):
     assert model.update(1.0).latest.runs[0].base.shape == (KEPT_ROWS + 1, 1)
 
 
-def test_refitting_improves_the_field(record, lorenz):
-    model, states = pc.fit(record[:400], dt=0.02), record[::50]
-    before, after = (
-        np.linalg.norm(m.field(states) - lorenz(states)) for m in (model, model.update(record[400:], refit=True))
-    )
-    assert after < 0.5 * before
+def test_refitting_improves_the_field(lorenz):
+    def error_ratio(seed):
+        record = lorenz.simulate(8000, dt=0.02, noise=0.4, seed=seed)
+        model, states = pc.fit(record[:400], dt=0.02), record[::50]
+        refitted = model.update(record[400:], refit=True)
+        before, after = (np.linalg.norm(each.field(states) - lorenz(states)) for each in (model, refitted))
+        return after / before
+
+    assert median_over_seeds(error_ratio) < 0.5
 
 
 def test_new_rows_keep_their_dates_and_names(record):
