@@ -10,6 +10,7 @@ from pathlib import Path
 
 import phasecast as pc
 import pytest
+from phasecast.evaluation.ensemble import Calibration
 
 REFERENCE = (Path(__file__).parents[1] / "docs" / "python.md").read_text("utf-8")
 MODULES = [pc, *(importlib.import_module(found.name) for found in pkgutil.walk_packages(pc.__path__, "phasecast."))]
@@ -24,7 +25,7 @@ def public_things():
         things += [thing for thing in own if getattr(thing, "__module__", None) == module.__name__]
     results = [inspect.signature(thing).return_annotation for thing in things if inspect.isfunction(thing)]
     things += [result for result in results if getattr(result, "__module__", "").startswith("phasecast.")]
-    return list(dict.fromkeys(things))
+    return list(dict.fromkeys([*things, Calibration]))
 
 
 CLASSES = [thing for thing in public_things() if inspect.isclass(thing)]

@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -15,9 +16,9 @@ TREES = {
     if path.parent != PACKAGE or not path.name.startswith("__")
 }
 LAYERS = (
-    *("arraytypes", "errors", "checks", "execution", "files", "reporting", "plotting", "fields", "systems", "metrics"),
-    *("reading", "data", "preparation", "smoothing", "embedding", "transfer", "predictor", "transformed"),
-    *("statespace", "evaluation", "methods", "storage", "forecasting", "cli"),
+    *("arraytypes", "errors", "checks", "execution", "files", "reporting", "ranges", "plotting"),
+    *("fields", "systems", "metrics", "reading", "data", "preparation", "smoothing", "embedding", "transfer"),
+    *("predictor", "transformed", "statespace", "evaluation", "methods", "storage", "forecasting", "cli"),
 )
 
 
@@ -42,8 +43,7 @@ def test_a_package_imports_only_from_those_before_it():
 
 
 def test_no_modules_import_in_a_circle():
-    # A package's own __init__ may import its modules.
-    graph = {module: {used for used in imports_of(module) if not module.startswith(used)} for module in TREES}
+    graph = {module: imports_of(module) - {module} for module in TREES}
     assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(TREES)
 
 
@@ -55,7 +55,12 @@ def test_no_two_files_or_classes_share_a_name():
 
 @pytest.mark.parametrize("package", ["preparation", "statespace", "evaluation", "forecasting"])
 def test_only_the_methods_and_the_model_file_know_the_methods_names(package):
-    names = {method.__name__ for method in BY_NAME.values()}
+    classes = {method.__name__ for method in BY_NAME.values()}
     for module in (module for module in TREES if module.startswith(package)):
-        words = {getattr(node, part, None) for node in ast.walk(TREES[module]) for part in ("id", "name", "value")}
-        assert names & words == set(), module
+        nodes = list(ast.walk(TREES[module]))
+        docstrings = [node.value for node in nodes if isinstance(node, ast.Expr)]
+        strings = {str(node.value) for node in nodes if isinstance(node, ast.Constant) and node not in docstrings}
+        identifiers = {getattr(node, part, None) for node in nodes for part in ("id", "name")}
+        assert classes & (identifiers | set(re.findall(r"\w+", " ".join(strings)))) == set(), module
+        # A backtest's scores are keyed by what each baseline is.
+        assert strings & BY_NAME.keys() == ({"linear"} if module == "forecasting.backtesting" else set()), module

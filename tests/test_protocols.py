@@ -99,6 +99,22 @@ def test_what_it_lacks_is_named_or_made_up_for(lorenz, tmp_path):
     assert "Flow was fitted" in repr(model.density(3))
 
 
+@pytest.mark.parametrize(
+    ("name", "spoil"),
+    [
+        ("forecast", lambda path: path[:, :1]),
+        ("forecast", lambda path: path[1:]),
+        ("forecast", np.ndarray.tolist),
+        ("members", lambda paths: paths.swapaxes(0, 1)),
+    ],
+)
+def test_an_answer_of_the_wrong_shape_is_named(name, spoil, lorenz, monkeypatch):
+    working = getattr(FirstOrderPredictor, name)
+    monkeypatch.setattr(FirstOrderPredictor, name, lambda *arguments: spoil(working(*arguments)))
+    with pytest.raises(pc.InputError, match=rf"FirstOrderPredictor\.{name} must give an array of shape"):
+        pc.fit(lorenz.simulate(100), method=FirstOrder())
+
+
 def test_the_optional_protocols_are_used_in_the_datas_units():
     phase = 2 * np.pi * np.arange(420) / 40
     circle = np.column_stack([10 + 3 * np.cos(phase), -200 * np.sin(phase)])

@@ -159,13 +159,34 @@ def test_a_density_starts_as_wide_as_the_filter_is_unsure(lorenz):
         model = pc.fit(record, method=pc.Flow(degree=2, sensors=False))
         kalman, past = model.predictor.predictors[0].estimate.kalman, model.training.segments[-1]
         unmeasured = pc.Segment(np.vstack([past.values, np.full(3, np.nan)]), np.arange(1501.0))
-        standard = np.sqrt(kalman.run(kalman.input_of(unmeasured)).covariance.diagonal())
-        expected = standard[model.training.standardisation.columns.argsort()] * record.std(axis=0)
-        centre = model.forecast(1).values[0]
-        found = model.density(1, bounds=np.column_stack([centre - 3, centre + 3]), boxes=(500, 500, 500))
+        now, ahead = (kalman.run(kalman.input_of(rows)) for rows in (past, unmeasured))
+        standardisation = model.training.standardisation
+        expected = np.sqrt(ahead.covariance.diagonal())[standardisation.columns.argsort()] * record.std(axis=0)
+        ends = np.sort(standardisation.inverse(np.array([now.state, ahead.state])), axis=0)
+        found = model.density(1, bounds=ends.T + 6 * np.outer(expected, [-1, 1]), boxes=(500, 500, 500))
         return (found.quantile(norm.cdf(1)) - found.quantile(norm.cdf(-1)))[0] / 2 / expected
 
     assert_allclose(median_over_seeds(spread_ratios), 1, atol=0.1)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_a_models_density_does_not_depend_on_the_units(unit, lorenz):
+    record, method = lorenz.simulate(600, dt=0.02, noise=1.0), pc.Flow(degree=2, sensors=False)
+    plain, scaled = (pc.fit(data, method=method).density(3, boxes=2**27) for data in (record, unit * record))
+    assert_allclose(np.array(scaled.interval()) / unit, plain.interval(), atol=0.01)
+
+
+def test_after_a_long_gap_a_density_starts_wide_but_near_the_attractor(lorenz):
+    def width_and_reach(seed):
+        record = lorenz.simulate(1000, dt=0.02, noise=0.3, seed=seed)
+        found = pc.fit(record).density(1, history=np.vstack([record, np.full((600, 3), np.nan)]))
+        low, high = found.interval()
+        extent = np.ptp(record, axis=0)
+        return ((high - low) / extent).max(), (np.ptp(found.grid.bounds, axis=1) / extent).max()
+
+    width, reach = median_over_seeds(width_and_reach)
+    assert width > 0.3
+    assert reach < 1.3
 
 
 def test_a_model_with_no_field_fits_one_and_says_so(lorenz):

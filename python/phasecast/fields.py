@@ -132,8 +132,8 @@ class FieldState:
         For each coordinate, its variable and how many samples that is delayed by; (None, 0) if it was not measured.
     extent
         The range of each coordinate on the attractor, as (dimension, 2).
-    covariance
-        Of the state, if the predictor knows it.
+    covariance_root
+        If the predictor knows the state's error: it is standard normal multiples of these rows.
     age
         How many samples before the last row the state lies.
     samples_per_unit
@@ -152,7 +152,7 @@ class FieldState:
     state: FloatArray
     coordinates: Sequence[tuple[int | None, int]]
     extent: FloatArray
-    covariance: FloatArray | None = None
+    covariance_root: FloatArray | None = None
     age: float = 0.0
     samples_per_unit: float = 1.0
 

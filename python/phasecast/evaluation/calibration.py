@@ -58,7 +58,7 @@ def calibrate(predictor: Predictor, baseline: Method, training: Training) -> Cal
         return np.array(roll(draw, part.segments, fold.origins, steps)[0])
 
     futures, ours, linear = np.concatenate(execution.map_in_threads(forecasts, folds), axis=1)
-    errors = np.array([_mean_by_lead((guess - futures) ** 2) for guess in (ours, 0, linear)])
+    errors = np.array([_pooled_by_lead((guess - futures) ** 2) for guess in (ours, 0, linear)])
     errors = errors[:, np.isfinite(errors).all(axis=0)]
     spread = 1.0
     for _ in range(3):
@@ -89,7 +89,7 @@ def _fold(
     return _Fold(refitted, linear, origins) if origins else None
 
 
-def _mean_by_lead(values: FloatArray) -> FloatArray:
+def _pooled_by_lead(values: FloatArray) -> FloatArray:
     known = np.isfinite(values).sum(axis=(0, 2))
     return np.nansum(values, axis=(0, 2)) / np.where(known, known, np.nan)
 

@@ -18,13 +18,31 @@ _SATURATED = 0.85
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    #: The factor on the predictor's own uncertainties.
+    """What held-back parts of the record said of a predictor's ensemble.
+
+    Attributes
+    ----------
+    spread
+        The factor on the predictor's own uncertainties.
+    hazard
+        The chance in each step that a member's dynamics fail it, and it takes to the record's long-run behaviour.
+    lead_factors
+        What remains to be done at each of the first leads, as a factor on the members' distance from their median.
+    errors
+        Mean squared errors in standardised variables, as (3, leads): the model's, the mean's and an autoregression's.
+
+    Examples
+    --------
+    >>> import phasecast as pc
+    >>> model = pc.fit(pc.systems.lorenz().simulate(600, noise=0.1), method="linear")
+    >>> ours, mean, linear = model.calibration.errors
+    >>> bool(ours[0] < mean[0])
+    True
+    """
+
     spread: float
-    #: The chance in each step that a member's dynamics fail it, after which it follows the record's long-run behaviour.
     hazard: float
-    #: What remains to be done at each of the first leads, as a factor on the members' distance from their median.
     lead_factors: FloatArray
-    #: Mean squared errors on the held-back data, by lead: the model's, the mean's and an autoregression's.
     errors: FloatArray
 
 
@@ -57,7 +75,7 @@ def draw_members(
 
 def has_run_away(paths: FloatArray, training: Training, past: Segment | None = None) -> BoolArray:
     """For (paths, steps, variables), true from where each leaves the data's range on its way out of bounds."""
-    low, high = training.extent
+    low, high = training.extent.T
     if past is not None:
         low, high = np.fmin(low, np.fmin.reduce(past.values)), np.fmax(high, np.fmax.reduce(past.values))
     beyond = np.nan_to_num(np.maximum(low - paths, paths - high) / (high - low + 1e-9), nan=np.inf).max(axis=2)

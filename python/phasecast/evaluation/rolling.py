@@ -60,6 +60,6 @@ def roll(
     return predictions, np.array([segments[segment].after(rows, steps) for segment, rows in origins])
 
 
-def one_step_query(training: Training) -> Query:
+def probe_query(training: Training, steps: int = 1) -> Query:
     """From the end of the longest segment, which any predictor fitted to these data can start from."""
-    return Query(max(training.segments, key=len), steps=1)
+    return Query(max(training.segments, key=len), steps)

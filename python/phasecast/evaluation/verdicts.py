@@ -15,7 +15,7 @@ from phasecast.evaluation.findings import (
     OutsideRange,
     TooShort,
 )
-from phasecast.evaluation.rolling import one_step_query
+from phasecast.evaluation.rolling import probe_query
 from phasecast.predictor import Method
 from phasecast.preparation.cycle import NO_CYCLE
 from phasecast.preparation.segment import Segment
@@ -66,7 +66,7 @@ def _lack_of_skill(training: Training, errors: FloatArray, baseline: Method) -> 
 
 def _unexplained(training: Training, method: Method) -> float:
     """The variance one step ahead of the variable that the method predicts best."""
-    query = one_step_query(training).recent(_BASELINE_PAST)
+    query = probe_query(training).recent(_BASELINE_PAST)
     members = method.fit(training).members(query, _BASELINE_MEMBERS, 1.0, np.random.default_rng(0))
     return float(members.var(axis=0).min())
 
@@ -98,7 +98,7 @@ def _drift(training: Training) -> Drifting | None:
 
 def _novelty(training: Training, past: Segment) -> OutsideRange | None:
     earlier = training.without(1 - min(training.cycle / training.samples, _LONGEST_START), 1.0)
-    low, high = (earlier if earlier.segments else training).extent
+    low, high = (earlier if earlier.segments else training).extent.T
     with np.errstate(invalid="ignore"):
         outside = np.maximum(low - past.values[-1], past.values[-1] - high) > _OUTSIDE * (high - low)
     return OutsideRange(training.standardisation.coordinate_names[outside.argmax()]) if outside.any() else None

@@ -9,9 +9,10 @@ from phasecast import checks, execution
 from phasecast.arraytypes import Data
 from phasecast.data.recording import as_recording
 from phasecast.errors import InputError
+from phasecast.evaluation.conformance import check_shapes
 from phasecast.forecasting.forecast import Forecast
 from phasecast.forecasting.model import Memo, Model
-from phasecast.methods import as_method
+from phasecast.methods import BY_NAME, as_method
 from phasecast.predictor import Method
 from phasecast.preparation.training import Training
 
@@ -67,11 +68,14 @@ def fit(
     seed = checks.whole("seed", seed, minimum=0)
     with execution.running(threads, progress), execution.serial_blas, execution.task("Fitting"):
         training = Training.of(recording)
+        predictor = settings.fit(training)
+        if type(settings) not in BY_NAME.values():
+            check_shapes(predictor, training)
         return Model(
             method=settings,
             recording=recording,
             training=training,
-            predictor=settings.fit(training),
+            predictor=predictor,
             seed=seed,
             threads=None if threads is None else int(threads),
         )

@@ -25,10 +25,11 @@ from phasecast.predictor import Method, Predictor, Query
 from phasecast.preparation.cycle import NO_CYCLE
 from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment, runs_of
 from phasecast.preparation.training import Training
+from phasecast.ranges import extent_of
 from phasecast.reporting import topics
 from phasecast.transfer.boxes import MAX_DIMENSION
 from phasecast.transfer.density import Density
-from phasecast.transfer.evolution import DensitySettings, evolve
+from phasecast.transfer.evolution import DensitySettings, default_bounds, evolve
 from phasecast.transfer.starts import Start, UncertainState
 from phasecast.transformed import Transformed
 
@@ -180,7 +181,8 @@ class Model:
         origin = self._origin(run, history)
         with self._running(progress):
             now, notes = self._field_state(origin)
-            own_start = UncertainState(now.state, now.covariance)
+            extent = extent_of(np.vstack([now.extent.T, now.state]))
+            own_start = UncertainState(now.state, now.covariance_root, default_bounds(extent))
             found = evolve(
                 now.field,
                 own_start if start is None else start,
@@ -188,7 +190,7 @@ class Model:
                 settings,
                 dt=origin.dt,
                 age=now.age if start is None else 0.0,
-                extent=own_start.covered_by(now.extent),
+                extent=extent,
                 cycle=self.training.cycle,
             )
         measured_now = [self.recording.names[k] for k, lag in now.coordinates if k is not None and not lag]

@@ -17,9 +17,9 @@ from phasecast.methods.choice.comparison import choose, learn_in_rounds
 from phasecast.methods.choice.rescaling import at_a_sensible_rate, on_a_log_scale
 from phasecast.predictor import Predictor
 from phasecast.preparation.training import Training
+from phasecast.ranges import widened
 from phasecast.statespace.algebra import ridge_regression
 from phasecast.statespace.basis import Basis, Gaussians
-from phasecast.statespace.dynamics import widened
 from phasecast.statespace.estimate import Estimate, OutputGuess
 from phasecast.statespace.gauss_newton import Schedule, anneal
 from phasecast.statespace.initial_guess import InitialGuess

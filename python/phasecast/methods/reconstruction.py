@@ -18,6 +18,7 @@ from phasecast.predictor import Predictor, Query
 from phasecast.preparation.segment import Segment
 from phasecast.preparation.smoother import Smoother, cross_validate, given_smoother, per_variable_mu
 from phasecast.preparation.training import Training
+from phasecast.ranges import extent_of
 
 # McGowan et al. look back about this many cycles on Lorenz's system, and drop this many of their smoother's reaches.
 _LOOKBACK_CYCLES, _TURNPIKE_REACHES = 0.75, 3
@@ -131,7 +132,7 @@ class Reconstruction:
 
     @functools.cached_property
     def _extent(self) -> FloatArray:
-        return np.column_stack([self.points.min(axis=0), self.points.max(axis=0)])
+        return extent_of(self.points)
 
     def forecast(self, query: Query) -> FloatArray:
         start = self.field_state(query.past)

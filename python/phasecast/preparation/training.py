@@ -93,9 +93,9 @@ class Training:
 
     @functools.cached_property
     def extent(self) -> FloatArray:
-        """The lowest and the highest value of each variable, as two rows."""
+        """The lowest and the highest value of each variable, as (variables, 2)."""
         values = np.concatenate([segment.values for segment in self.segments])
-        return np.array([np.nanmin(values, axis=0), np.nanmax(values, axis=0)])
+        return np.column_stack([np.nanmin(values, axis=0), np.nanmax(values, axis=0)])
 
     def require(self, samples: int, purpose: str) -> None:
         """Raise an `InputError` that names the purpose, unless some segment spans this many samples."""

@@ -76,8 +76,3 @@ class Dynamics(abc.ABC):
 
     @abc.abstractmethod
     def describe(self) -> str: ...
-
-
-def widened(extent: FloatArray, margin: float) -> FloatArray:
-    """Ranges, as rows of (low, high), with this share of each added at both ends."""
-    return extent + margin * np.ptp(extent, axis=1, keepdims=True) * [-1, 1]

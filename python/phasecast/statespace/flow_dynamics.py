@@ -8,6 +8,7 @@ from phasecast import _core, execution
 from phasecast.arraytypes import FloatArray, IntArray
 from phasecast.fields import Field, FieldState
 from phasecast.preparation.segment import POSITION_TOLERANCE, Segment
+from phasecast.ranges import extent_of
 from phasecast.statespace.basis import Basis
 from phasecast.statespace.dynamics import Dynamics, FilterInput
 
@@ -84,10 +85,13 @@ class FlowDynamics(Dynamics):
             low, high = extent[: self.measured].T
             near = (np.abs(path[:, : self.measured] - (low + high) / 2) < _ON_ATTRACTOR * (high - low)).all(axis=1)
             hidden = np.vstack([filtered.state, path[np.minimum.accumulate(near)]])[:, self.measured :]
-            extent[self.measured :] = np.column_stack([hidden.min(axis=0), hidden.max(axis=0)])
+            extent[self.measured :] = extent_of(hidden)
         coordinates = [(k if k < self.measured else None, 0) for k in range(self.dimension)]
+        variances, axes = np.linalg.eigh(np.nan_to_num(filtered.covariance))
+        # The symmetric root, which does not depend on the signs that the axes happen to have.
+        root = axes * np.sqrt(variances.clip(0)) @ axes.T
         return FieldState(
-            field=field, state=filtered.state, coordinates=coordinates, extent=extent, covariance=filtered.covariance
+            field=field, state=filtered.state, coordinates=coordinates, extent=extent, covariance_root=root
         )
 
     def describe(self) -> str:

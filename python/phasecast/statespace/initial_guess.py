@@ -10,6 +10,7 @@ from phasecast.preparation.cycle import SHORTEST_FLOW_CYCLE
 from phasecast.preparation.noise import noise_variance, without_spikes
 from phasecast.preparation.smoother import cross_validate
 from phasecast.preparation.training import Training
+from phasecast.ranges import extent_of
 from phasecast.statespace.likelihood import FitData
 
 # Candidates are compared on the latest samples: this many, or this many cycles if that is more.
@@ -78,8 +79,7 @@ class InitialGuess:
     @functools.cached_property
     def extent(self) -> FloatArray:
         """The range of each variable, as (variables, 2)."""
-        values = np.concatenate(self.cleaned)
-        return np.column_stack([values.min(axis=0), values.max(axis=0)])
+        return extent_of(np.concatenate(self.cleaned))
 
     def centre_count(self, tuned: int) -> int:
         """The number of radial functions for this record, from that which suits the benchmark's."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from phasecast import checks
 from phasecast.errors import InputError, LimitError
-from phasecast.evaluation.rolling import one_step_query
+from phasecast.evaluation.rolling import probe_query
 from phasecast.files import replacing
 from phasecast.storage import format_1
 from phasecast.storage.schema import MODEL, VERSION, Contents
@@ -45,7 +45,7 @@ def read_model(path: str | os.PathLike[str]) -> Contents:
     try:
         contents: Contents = MODEL.read(_read_document(path))
         # The schema knows each array's type, but only a forecast shows that their sizes agree.
-        query = one_step_query(contents.training)
+        query = probe_query(contents.training)
         with np.errstate(all="raise", under="ignore"):
             contents.predictor.forecast(query.recent(contents.predictor.memory))
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:

@@ -54,11 +54,13 @@ def _settings(kind: str) -> Callable[[Fields], Fields]:
     """These were stored as the user gave them: a count perhaps as 2.0, a flag as 1, and mu as an array."""
 
     def tidy(name: str, value: Any) -> Any:
+        if name == "displacement":
+            return bool(value)
         if value is None or name in ("embedding", "width", "ridge"):
             return value
         if name == "mu":
             return np.asarray(value, float).tolist()
-        return bool(value) if name in ("sensors", "displacement") else int(value)
+        return bool(value) if name == "sensors" else int(value)
 
     return lambda fields: {"kind": kind, **{name: tidy(name, value) for name, value in fields.items()}}
 

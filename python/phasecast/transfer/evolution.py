@@ -13,9 +13,10 @@ from phasecast.arraytypes import FloatArray
 from phasecast.errors import InputError
 from phasecast.fields import Field
 from phasecast.preparation.cycle import cycle_length
+from phasecast.ranges import extent_of, widened
 from phasecast.transfer.boxes import MAX_MEMORY, AnyField, BoxGrid, as_field, check_memory, ulam_settings
 from phasecast.transfer.density import Density, Leg
-from phasecast.transfer.starts import BoxMasses, Start, UncertainState, as_states, extent_of
+from phasecast.transfer.starts import BoxMasses, Start, UncertainState, as_states
 
 # The points that follow the density between multiplications, and the most bins of a marginal.
 _POINTS, _MOST_BINS = 4096, 512
@@ -139,7 +140,7 @@ def evolve(
     cycle: float,
 ) -> Density:
     """The density for `steps` samples from time zero, given `start` at `age` samples before that."""
-    grid = BoxGrid.of(_with_margin(extent) if settings.bounds is None else settings.bounds, settings.boxes)
+    grid = BoxGrid.of(default_bounds(extent) if settings.bounds is None else settings.bounds, settings.boxes)
     as_field(field, grid.bounds)
     step = max(round(_STEP_CYCLES * cycle), 1) if settings.step is None else checks.whole("step", settings.step)
     bins = [min(count, _MOST_BINS) for count in grid.shape]
@@ -208,9 +209,9 @@ def _trajectory(field: Field, state: FloatArray, times: FloatArray) -> FloatArra
     return field.native.integrate(state[None], times, _TRAJECTORY_TOLERANCE, execution.native())
 
 
-def _with_margin(extent: FloatArray) -> FloatArray:
-    size = np.ptp(extent, axis=1, keepdims=True)
-    return extent + np.where(size > 0, _MARGIN * size, 1.0) * [-1, 1]
+def default_bounds(extent: FloatArray) -> FloatArray:
+    """For an attractor of this extent. A coordinate that never moves gets one unit on each side."""
+    return np.where(extent[:, :1] < extent[:, 1:], widened(extent, _MARGIN), extent + np.array([-1, 1]))
 
 
 def _marginals(

@@ -1,6 +1,5 @@
 """The ways to give a density's start, and the boxes that each one fills."""
 
-import functools
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,26 +23,31 @@ _MOST_BOXES, _BOXES_AT_ONCE = 2**24, 2**18
 
 @dataclass(frozen=True, eq=False)
 class UncertainState:
-    """A Gaussian; or with no covariance, a single state."""
+    """A Gaussian, given that the state lies within `limits`; or with no covariance, a single state.
+
+    After a long gap a filter's Gaussian is far wider than the attractor, where alone the state can be.
+
+    Attributes
+    ----------
+    covariance_root
+        The error is standard normal multiples of these rows.
+    limits
+        A row (low, high) for each coordinate.
+    """
 
     mean: FloatArray
-    covariance: FloatArray | None
+    covariance_root: FloatArray | None
+    limits: FloatArray
 
-    @functools.cached_property
     def points(self) -> FloatArray:
-        if self.covariance is None:
+        if self.covariance_root is None:
             return self.mean[None]
-        # Through the correlations, since the coordinates' units may differ by many orders.
-        sd = np.sqrt(self.covariance.diagonal().clip(0))
-        unit = np.where(sd > 0, sd, 1.0)
-        variances, axes = np.linalg.eigh(self.covariance / np.outer(unit, unit))
-        root = axes * np.sqrt(variances.clip(0)) @ axes.T
-        half = np.random.default_rng(0).standard_normal((_CLOUD_POINTS // 2, len(self.mean))) @ root * sd
-        return self.mean + np.concatenate([half, -half])
-
-    def covered_by(self, extent: FloatArray) -> FloatArray:
-        """Ranges, as rows of (low, high), widened as far as needed to hold the points."""
-        return extent_of(np.vstack([extent.T, self.points]))
+        normals = np.random.default_rng(0).standard_normal((_CLOUD_POINTS // 2, len(self.covariance_root)))
+        errors = normals @ self.covariance_root
+        cloud = self.mean + np.concatenate([errors, -errors])
+        low, high = self.limits.T
+        # With the mean itself, so that some point is always left.
+        return np.vstack([self.mean, cloud[((low < cloud) & (cloud < high)).all(axis=1)]])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -63,7 +67,7 @@ class BoxMasses:
             boxes, masses = np.flatnonzero(weights), weights[weights > 0]
         else:
             if isinstance(start, UncertainState):
-                states, centre = start.points, start.mean
+                states, centre = start.points(), start.mean
             else:
                 states = as_states(start, len(grid.shape))
                 centre = states[0] if np.ndim(start) == 1 else None
@@ -83,10 +87,6 @@ def as_states(start: ArrayLike, dimension: int) -> FloatArray:
     if states.ndim != 2 or states.shape[1] != dimension or not len(states):
         raise InputError(f"start has shape {np.shape(start)}, but a state has {dimension} coordinates.")
     return states
-
-
-def extent_of(states: FloatArray) -> FloatArray:
-    return np.column_stack([states.min(axis=0), states.max(axis=0)])
 
 
 def _at_centres(density: Callable[[FloatArray], ArrayLike], grid: BoxGrid) -> FloatArray:

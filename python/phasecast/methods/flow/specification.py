@@ -12,9 +12,9 @@ from phasecast.arraytypes import FloatArray, IntArray
 from phasecast.methods.choice.candidate import Candidate
 from phasecast.methods.flow.hidden_coordinates import HIDDEN_STARTS, with_hidden
 from phasecast.preparation.cycle import SHORTEST_FLOW_CYCLE
+from phasecast.ranges import extent_of, widened
 from phasecast.statespace.algebra import solve
 from phasecast.statespace.basis import Basis, Gaussians, Sigmoids, monomials
-from phasecast.statespace.dynamics import widened
 from phasecast.statespace.estimate import PRUNABLE, Estimate, OutputGuess
 from phasecast.statespace.flow_dynamics import FlowDynamics
 from phasecast.statespace.gauss_newton import Schedule, anneal
@@ -109,7 +109,7 @@ class FlowSpecification:
             outputs += [_linear_sensor(sensor, dimension) for sensor in range(guess.variables)]
 
         substeps = math.ceil(_STEPS_PER_CYCLE / max(guess.cycle, SHORTEST_FLOW_CYCLE))
-        extent = np.column_stack([states.min(axis=0), states.max(axis=0)])
+        extent = extent_of(states)
         dynamics = FlowDynamics(
             basis=basis,
             measured=guess.variables,

@@ -95,7 +95,7 @@ class Standardisation(PointwiseTransform):
             state=offset + unit * start.state[order],
             coordinates=coordinates,
             extent=offset[:, None] + unit[:, None] * start.extent[order],
-            covariance=None if start.covariance is None else np.outer(unit, unit) * start.covariance[order][:, order],
+            covariance_root=None if start.covariance_root is None else unit * start.covariance_root[:, order],
             age=start.age,
             samples_per_unit=1 / self.dt,
         )
