@@ -19,6 +19,7 @@ from phasecast.methods import BASELINE, as_method
 from phasecast.predictor import Denoiser, Method, Query
 from phasecast.preparation.segment import runs_of
 from phasecast.preparation.training import MIN_SAMPLES, Training
+from phasecast.ranges import widened
 from phasecast.transfer.boxes import AnyField, as_field
 
 if TYPE_CHECKING:
@@ -176,8 +177,7 @@ def _follow(equations: AnyField, start: FloatArray, seen: FloatArray, times: Flo
     field = as_field(equations, np.column_stack([low, np.where(high > low, high, low + 1)]))
     with np.errstate(all="ignore"):
         path = field.native.integrate(start[None], times, _TOLERANCE, execution.native())[1:]
-    margin = _BLOWN_UP * (high - low)
-    return np.clip(np.where(np.isnan(path), np.inf, path), low - margin, high + margin)
+    return np.clip(np.where(np.isnan(path), np.inf, path), *widened(np.column_stack([low, high]), _BLOWN_UP).T)
 
 
 def _summarise(

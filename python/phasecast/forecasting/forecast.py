@@ -32,7 +32,7 @@ class Deferred(Protocol):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Forecast:
-    """What `pc.forecast` and `Model.forecast` give. All but `values` needs the ensemble, which is drawn on first use.
+    """What `pc.forecast` and `Model.forecast` give. The ensemble is drawn on first use; `values` does not need it.
 
     Attributes
     ----------

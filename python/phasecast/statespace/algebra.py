@@ -23,5 +23,11 @@ def covariance_root(curvature: FloatArray, precision: float | FloatArray) -> Flo
     return solve(curvature, np.full(size, precision), np.zeros(size)).root
 
 
+def principal_axes(covariance: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The standard deviation along each axis, and the axes as columns. NaN and negative variances count as zero."""
+    variances, axes = np.linalg.eigh(np.nan_to_num(covariance))
+    return np.sqrt(variances.clip(0)), axes
+
+
 def ridge_regression(design: FloatArray, targets: FloatArray, ridge: float) -> FloatArray:
     return solve(design.T @ design, np.full(design.shape[1], ridge), design.T @ targets).step

@@ -9,6 +9,7 @@ from phasecast.arraytypes import FloatArray, IntArray
 from phasecast.fields import Field, FieldState
 from phasecast.preparation.segment import POSITION_TOLERANCE, Segment
 from phasecast.ranges import extent_of
+from phasecast.statespace.algebra import principal_axes
 from phasecast.statespace.basis import Basis
 from phasecast.statespace.dynamics import Dynamics, FilterInput
 
@@ -87,9 +88,9 @@ class FlowDynamics(Dynamics):
             hidden = np.vstack([filtered.state, path[np.minimum.accumulate(near)]])[:, self.measured :]
             extent[self.measured :] = extent_of(hidden)
         coordinates = [(k if k < self.measured else None, 0) for k in range(self.dimension)]
-        variances, axes = np.linalg.eigh(np.nan_to_num(filtered.covariance))
+        deviations, axes = principal_axes(filtered.covariance)
         # The symmetric root, which does not depend on the signs that the axes happen to have.
-        root = axes * np.sqrt(variances.clip(0)) @ axes.T
+        root = axes * deviations @ axes.T
         return FieldState(
             field=field, state=filtered.state, coordinates=coordinates, extent=extent, covariance_root=root
         )

@@ -8,6 +8,7 @@ from phasecast import _core, execution
 from phasecast.arraytypes import FloatArray
 from phasecast.predictor import Query
 from phasecast.preparation.segment import Segment
+from phasecast.statespace.algebra import principal_axes
 from phasecast.statespace.dynamics import Dynamics, FilterInput
 from phasecast.statespace.layout import Parametrisation
 
@@ -93,8 +94,8 @@ class KalmanFilter:
         weights = posterior.parametrisation.weights(posterior.mean + changes)
         # With other weights the filter would have ended in another state, which makes up for much of the change.
         shifts = changes @ np.nan_to_num(filtered.slope).T
-        variances, axes = np.linalg.eigh(np.nan_to_num(filtered.covariance))
-        shifts += (draw(len(axes)) * np.sqrt(variances.clip(0))) @ axes.T
+        deviations, axes = principal_axes(filtered.covariance)
+        shifts += (draw(len(axes)) * deviations) @ axes.T
         process_noise = draw(query.steps, len(self.process_variance)) * np.sqrt(self.process_variance)
         return self._roll_out(query, weights, filtered.state + shifts, process_noise.reshape(count * query.steps, -1))
 

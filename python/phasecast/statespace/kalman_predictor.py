@@ -20,7 +20,7 @@ from phasecast.statespace.kalman_filter import WeightPosterior
 from phasecast.statespace.likelihood import FitData, Likelihood
 
 #: The weights are learned from at most this many of the latest samples.
-MOST_SAMPLES = 200_000
+_MOST_SAMPLES = 200_000
 # A larger posterior is kept as this many random combinations of its root's rows, to bound a model's size.
 _MOST_ROOT_ROWS = 128
 # A refit on this many times the data reopens the choice of terms, and takes longer. Any other keeps its terms.
@@ -87,7 +87,7 @@ class KalmanPredictor:
 
     def refit(self, training: Training) -> "KalmanPredictor":
         training.require(self.burn_in + SHORTEST_SEGMENT, "this model")
-        data = FitData.of(training.latest(MOST_SAMPLES), self.burn_in)
+        data = FitData.of(training.latest(_MOST_SAMPLES), self.burn_in)
         # One stage more of process noise first, in case the new data hold something that the old did not.
         warmer = self.estimate.process_variance * COOLING
         start = dataclasses.replace(self.estimate, process_variance=warmer, evidence=-np.inf)
@@ -99,7 +99,7 @@ class KalmanPredictor:
 
     def describe(self, training: Training) -> Mapping[str, object]:
         method = f"{self.label}: {self.estimate.dynamics.describe()} ({len(self.estimate.free)} weights)"
-        if training.samples > MOST_SAMPLES:
-            method += f", learned from the latest {MOST_SAMPLES:,} samples"
+        if training.samples > _MOST_SAMPLES:
+            method += f", learned from the latest {_MOST_SAMPLES:,} samples"
         equations = equations_of(self.estimate.kalman, self.posterior, training)
         return {"method": method, "equations": equations} if equations else {"method": method}

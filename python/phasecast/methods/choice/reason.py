@@ -21,7 +21,7 @@ class Reason:
     Attributes
     ----------
     candidates, contenders
-        How many were fitted, and how many of those went on to the final choice.
+        How many fits succeeded, and how many of those went on to the final choice.
     leader
         The family with the greatest evidence.
     leads
