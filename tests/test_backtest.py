@@ -112,3 +112,16 @@ def test_a_gap_does_not_stop_a_backtest(gap, record):
     x = record[:600, 0].copy()
     x[gap] = np.nan
     assert np.isfinite(pc.backtest(x, 10, origins=60, fits=2, method="linear").error).all()
+
+
+def test_a_column_that_comes_to_life_late_is_scored(record):
+    x = record[:600].copy()
+    x[:380, 2] = 0
+    assert np.isfinite(pc.backtest(x, 10, method="linear").error).all()
+
+
+def test_persistence_holds_each_sensors_last_value_when_they_take_turns(record):
+    turns = np.where(np.arange(500)[:, None] % 2 == [0, 1, 0], record[:500], np.nan)
+    found = pc.backtest(turns, 2, origins=40, fits=1, method="linear")
+    last = np.array([np.nanmax(turns[row - 1 : row + 1], axis=0) for row in found.origins.astype(int)])
+    assert_allclose(found.baselines["persistence"], np.sqrt(np.nanmean((last[:, None] - found.observed) ** 2, axis=0)))

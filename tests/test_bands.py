@@ -65,7 +65,7 @@ def test_once_skill_is_gone_the_band_is_the_long_run_spread(cases):
         assert forecast.horizon == pytest.approx(0.02 * forecast.horizon_steps)
         assert model.forecast(20).horizon is None
         late = np.mean([edge[2000:] for edge in forecast.interval(0.9)], axis=1)
-        return forecast.horizon_steps, np.abs(late - np.quantile(record[:1500], [0.05, 0.95], axis=0)).max()
+        return forecast.horizon_steps, np.abs(late - np.quantile(record, [0.05, 0.95], axis=0)).max()
 
     horizon, miss = median_over_seeds(horizon_and_miss)
     assert 100 < horizon < 800

@@ -132,3 +132,14 @@ def test_names_stay_text(command, record):
     record.write_text(record.read_text().replace("time,x,y", r"time,=1+1,$\nonsense{$"))
     assert command("smooth", record, "--out", "s.csv", "--plot", "s.png")[0] == 0
     assert Path("s.csv").read_text().startswith(r"time,'=1+1,$\nonsense{$,z")
+
+
+def test_seasons_bounds_and_angles_are_options(command, rng):
+    np.savetxt("counts.csv", rng.poisson(5 + 4 * np.sin(np.arange(200) * np.pi / 6)), header="cases", comments="")
+    options = ("forecast", "counts.csv", "--steps", 5, "--method", "linear")
+    code, out, _ = command(*options, "--seasons", "12", "--bounds", "cases=-1:50", "--angles", "none")
+    assert code == 0
+    assert "12 samples, as given" in out
+    assert "never below -1 or above 50" in out
+    code, _, errors = command(*options, "--bounds", "cases")
+    assert (code, "NAME=LOW:HIGH" in errors) == (2, True)

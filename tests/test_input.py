@@ -29,10 +29,11 @@ def is_sound(model, steps, members):
     """
     forecast, data = model.forecast(steps, members=members), np.concatenate(model.recording.runs)
     low, high = np.nanmin(data), np.nanmax(data)
-    near = np.abs(np.array([forecast.values, *forecast.interval()]) - (low + high) / 2) <= 2 * (high - low)
+    # A trend is followed, and so may add the record's range again for each length of the record.
+    reach = (2 + steps / len(data)) * (high - low)
+    near = np.abs(np.array([forecast.values, *forecast.interval()]) - (low + high) / 2) <= reach
     predictor, training = model.predictor, model.training
-    past = training.recent_past(forecast.history, predictor.shortest_past, predictor.memory)
-    query = pc.Query(training.standardisation.apply(past), steps)
+    query = pc.Query(training.standardisation.apply(forecast.outlook.query.past), steps)
     own = [predictor.forecast(query), *predictor.members(query, 4, 1.0, np.random.default_rng(0))]
     return bool(near.all() and np.isfinite(own).all()) and isinstance(forecast.verdict, str)
 
@@ -238,3 +239,14 @@ def test_no_data_column_is_taken_for_time(record):
 def test_bad_input_is_named(data, options, message):
     with pytest.raises(pc.InputError, match=message):
         pc.fit(data, **options)
+
+
+def test_filtering_keeps_a_frames_labels_whatever_their_type(record):
+    frame = pd.DataFrame(record)
+    assert pc.fit(frame, method="linear").filter(frame).columns.equals(frame.columns)
+
+
+def test_filtering_does_not_overwrite_a_constant_that_has_changed(record):
+    model = pc.fit(np.c_[record, np.full(500, 5.0)], method="linear")
+    with pytest.raises(pc.InputError, match="has changed"):
+        model.filter(np.c_[record, np.linspace(0, 100, 500)])

@@ -33,11 +33,17 @@ def read(path):
 
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory, lorenz):
-    """Every kept model, and a fresh one, in the present format."""
+    """Every kept model, and some fresh ones, in the present format."""
     folder = tmp_path_factory.mktemp("models")
     for path in (ROOT / "tests" / "models").glob("*.phasecast"):
         pc.load(path).save(folder / path.stem)
     pc.fit(lorenz.simulate(400, noise=0.1)).save(folder / "fresh")
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(20 + 10 * np.sin(np.arange(300) / 2))
+    pc.fit(counts, method="direct", seasons=[4 * np.pi], bounds={0: (0, None)}).save(folder / "direct")
+    sensors = lorenz.simulate(400, dt=0.03) @ rng.standard_normal((3, 8)) + 0.1 * rng.standard_normal((400, 8))
+    pc.fit(sensors).save(folder / "sensors")
+    pc.fit(counts).save(folder / "mixture")
     return {path.name: path for path in folder.iterdir()}
 
 
@@ -127,7 +133,7 @@ def last_state(predictor, past):
 def test_a_flow_with_nonlinear_sensors_can_be_followed_from_the_file(saved):
     file, model = read(saved["1-calibration"]), pc.load(saved["1-calibration"])
     (stored,) = file["predictor"]["predictors"]
-    flow, standard = stored["estimate"]["dynamics"], file["training"]["standardisation"]
+    flow = stored["estimate"]["dynamics"]
     weights = weights_by_output(stored["estimate"], [flow["basis"]] * 3 + [flow["sensor_basis"]] * 3)
 
     def velocity(x):
@@ -141,8 +147,7 @@ def test_a_flow_with_nonlinear_sensors_can_be_followed_from_the_file(saved):
             third = velocity(x + h / 2 * second)
             x = x + h / 6 * (first + 2 * second + 2 * third + velocity(x + h * third))
         readings.append(x + np.array(weights[3:]) @ terms(flow["sensor_basis"], x))
-    expected = standard["mean"] + standard["scale"] * (readings @ standard["expansion"])
-    assert_allclose(model.forecast(10).values, expected, atol=1e-8)
+    assert_allclose(model.predictor.forecast(pc.Query(model.training.segments[-1], 10)), readings, atol=1e-8)
 
 
 def test_a_map_on_a_log_scale_can_be_followed_from_the_file(saved):

@@ -141,3 +141,17 @@ pc.forecast(pc.systems.lorenz().simulate(300), 5)
 print([name for name in ("scipy", "pandas", "matplotlib") if name in sys.modules], before == dict(os.environ))
 """
     assert in_new_python(program) == "[] True"
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="the peak is in other units elsewhere")
+def test_filtering_two_variables_takes_little_memory():
+    script = """
+import resource, phasecast as pc
+x = pc.systems.lorenz().simulate(24_000, dt=0.02, noise=0.2)[:, :2]
+model = pc.fit(x[:1000], method=pc.Flow(degree=2, hidden=0, centres=0, sensors=False))
+before = resource.getrusage(0).ru_maxrss
+model.filter(x)
+print((resource.getrusage(0).ru_maxrss - before) // 1024)
+"""
+    assert int(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout) < 50

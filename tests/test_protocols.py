@@ -76,7 +76,8 @@ def test_it_is_fitted_forecast_updated_and_described_in_the_datas_units(record):
     forecast = model.forecast(10)
     assert_allclose(forecast.values, 100 + (record[-1] - 100) * 0.8 ** np.arange(1, 11), atol=1.5)
     assert model.describe()["gain"] == "0.8"
-    assert forecast.verdict.startswith("no better than linear")
+    # Nothing says that it is nonlinear, so it is not said to have lost.
+    assert forecast.verdict == ""
     assert_array_equal(pickle.loads(pickle.dumps(model)).forecast(10).members, forecast.members)
 
 

@@ -33,25 +33,37 @@ def test_a_loaded_or_unpickled_model_forecasts_the_same(method, frame, tmp_path)
     expected = model.forecast(30).to_frame(quantiles=[0.1])
     model.save(tmp_path / "model")
     for copy in (pc.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
-        assert copy.memo.calibration is not None
+        assert copy.memo.calibration or copy.predictor.calibration
         assert (copy.method, repr(copy)) == (model.method, repr(model))
         assert copy.forecast(30).to_frame(quantiles=[0.1]).equals(expected)
 
 
+def as_format_1_forecast(model, steps):
+    """The mean of the middle 40% of its predictors' paths, by weight."""
+    standardisation, predictor = model.training.standardisation, model.predictor
+    query = pc.Query(standardisation.apply(model.forecast(1).outlook.query.past), steps)
+    paths = np.array([own.forecast(query) for own in getattr(predictor, "predictors", [predictor])])
+    order = paths.argsort(axis=0)
+    sums = np.cumsum(getattr(predictor, "shares", np.ones(1))[order], axis=0).clip(0.3, 0.7)
+    middle = (np.diff(sums, axis=0, prepend=0.3) / 0.4 * np.take_along_axis(paths, order, axis=0)).sum(axis=0)
+    return model.recording.shaped(standardisation.inverse(middle))
+
+
 @every_kept_model
-def test_models_of_every_format_forecast_as_they_did(path):
+def test_models_of_format_1_keep_what_they_learned_and_are_calibrated_afresh(path):
     """The expected numbers and text came from the release that wrote each file."""
     model, report = pc.load(path), json.loads((KEPT / "reports.json").read_text())[path.stem]
-    forecast = model.forecast(5, members=4000)
-    assert_allclose(forecast.values, json.loads((KEPT / "forecasts.json").read_text())[path.stem], rtol=1e-5)
+    assert model.memo.calibration is None
+    forecast, before = model.forecast(5), json.loads((KEPT / "forecasts.json").read_text())[path.stem]
+    low, high = forecast.interval()
+    if not hasattr(model.predictor, "predictors"):
+        assert_allclose(forecast.values, before, rtol=1e-5)
+    elif '"averaged": true' not in zipfile.Path(path, "model.json").read_text():
+        assert_allclose(as_format_1_forecast(model, 5), before, rtol=1e-5)
+    # The median may differ from the old statistic, but not by more than the forecast's own doubt.
+    assert (np.abs(forecast.values - before) <= (high - low) / 2 + 1e-5).all()
     assert model.describe() == report["description"]
     assert str(forecast.to_frame().index[-1]) == report["last_time"]
-    assert (model.memo.calibration is not None) == ("band" in report)
-    if "band" in report:
-        # The members themselves differ between machines, as an eigenvector's sign may.
-        low, high = np.array(report["band"])
-        assert (np.abs(np.array(forecast.interval()) - [low, high]) <= 0.06 * (high - low) + 1e-5).all()
-        assert forecast.verdict == report["verdict"]
 
 
 @every_kept_model

@@ -5,7 +5,7 @@ import phasecast as pc
 import pytest
 from numpy.testing import assert_allclose
 from phasecast.preparation.transforms.block_means import BlockMeans
-from phasecast.preparation.transforms.log_scale import LogScale
+from phasecast.preparation.transforms.power_scale import PowerScale
 from phasecast.preparation.transforms.standardisation import Standardisation
 from phasecast.transformed import Transformed
 
@@ -35,7 +35,7 @@ def segment_of(values):
 def make(kind, values):
     if kind == "standardise":
         return Standardisation.of(pc.Recording.from_runs([values]))
-    return LogScale.suited_to(values) if kind == "log" else BlockMeans(BLOCK, np.zeros(values.shape[1]))
+    return PowerScale.suited_to([values]) if kind == "log" else BlockMeans(BLOCK, np.zeros(values.shape[1]))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -64,7 +64,7 @@ def test_a_transform_is_undone(kinds, seed):
 
 def test_the_log_scales_slope_is_its_derivative(rng):
     values = np.exp(rng.standard_normal((500, 2))) * [1, -1]
-    scale, points = LogScale.suited_to(values), rng.uniform(-5, 5, (50, 2))
+    scale, points = PowerScale.suited_to([values]), rng.uniform(-5, 5, (50, 2))
     differences = (scale.forward(points + 1e-6) - scale.forward(points - 1e-6)) / 2e-6
     assert_allclose(scale.slope(points), np.abs(differences), rtol=1e-4)
 

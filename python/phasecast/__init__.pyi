@@ -34,6 +34,7 @@ from .methods.analogue import Analogue as Analogue
 from .methods.auto import Auto as Auto
 from .methods.delaunay import Delaunay as Delaunay
 from .methods.delay_map import DelayMap as DelayMap
+from .methods.direct.settings import Direct as Direct
 from .methods.flow.method import Flow as Flow
 from .methods.linear import Linear as Linear
 from .methods.local_linear import LocalLinear as LocalLinear

@@ -21,6 +21,8 @@ class Field:
     ----------
     names
         Of the coordinates.
+    notes
+        For a model's field, anything that sets it apart from the model's forecast.
     native
         The C++ object.
 
@@ -35,6 +37,7 @@ class Field:
     def __init__(self, native: _core.Field, names: Sequence[str] | None = None) -> None:
         self.native = native
         self.names = tuple(names or (f"x{axis + 1}" for axis in range(self.dimension)))
+        self.notes: tuple[str, ...] = ()
 
     @property
     def dimension(self) -> int:

@@ -16,6 +16,8 @@ from phasecast.fields import FieldState
 from phasecast.preparation.segment import Segment
 from phasecast.preparation.training import Training
 
+_SOME_NOISE = 2e-3
+
 
 @dataclass(frozen=True, eq=False)
 class Query:
@@ -148,6 +150,11 @@ class Method(Protocol):
 
     def fit(self, training: Training) -> Predictor:
         """Learn from the data, or raise an `InputError` that says why they will not do."""
+
+
+def tells_noise_apart(predictor: Predictor) -> bool:
+    """Whether it has found measurement noise, or else takes the measurements as exact."""
+    return bool(predictor.noise_sd.max() > _SOME_NOISE)
 
 
 def denoise(predictor: Predictor, segment: Segment) -> FloatArray:

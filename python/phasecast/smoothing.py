@@ -1,6 +1,7 @@
 """Smoothing a record in its own units, and the result."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,8 @@ from phasecast import execution
 from phasecast.arraytypes import Data, FloatArray
 from phasecast.data.recording import Recording, as_recording
 from phasecast.errors import InputError
-from phasecast.preparation.gaps import cycle_of, longest_bridge
+from phasecast.preparation.domain import Domain, Variable, given_angles
+from phasecast.preparation.gaps import longest_bridge, periods_of
 from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment, runs_of
 from phasecast.preparation.smoother import Smoother, cross_validate, given_smoother, per_variable_mu
 
@@ -33,7 +35,7 @@ class Smoothed:
     order
         The derivative that was penalised.
     recording
-        The data.
+        The data. Its notes say which variables were taken for angles.
     candidates, scores
         If mu was chosen: the values first tried, and their generalised cross-validation scores.
 
@@ -120,6 +122,7 @@ def smooth(
     t: Any = None,
     mu: float | Sequence[float] | None = None,
     order: int | None = None,
+    angles: Iterable[Variable] | None = None,
     threads: int | None = None,
 ) -> Smoothed:
     """Denoise a record and estimate its derivative, by minimising ∫ mu (x − data)² + (a derivative of x)² dt.
@@ -133,6 +136,8 @@ def smooth(
         it means the method of McGowan et al. Left out, it is chosen by cross-validation.
     order
         Which derivative is penalised: 1, 2 or 3. Higher orders shrink oscillations far less.
+    angles
+        The variables that wrap round, as for `pc.fit`. They are smoothed unwrapped, and `x` is wrapped again.
     threads
         How many to use; by default all.
 
@@ -153,9 +158,10 @@ def smooth(
     True
     """
     recording = as_recording(data, dt=dt, t=t)
-    runs = runs_of(recording)
+    domain = Domain.of_angles(recording, None if angles is None else given_angles(recording, angles))
+    runs = [Segment(domain.unwrapped(run.values), run.positions) for run in runs_of(recording)]
     variables = len(recording.names)
-    bridge = longest_bridge(runs, cycle_of(runs)) if any(run.has_gaps() for run in runs) else None
+    bridge = longest_bridge(runs, periods_of(runs)[0]) if any(run.has_gaps() for run in runs) else None
     with execution.running(threads):
         smoother = given_smoother(per_variable_mu(mu, variables), order, recording.dt)
         validation = None if smoother else cross_validate(runs, order)
@@ -172,11 +178,11 @@ def smooth(
         raise InputError(f'Smoothing needs at least {SHORTEST_SEGMENT} samples in a row, and "{name}" has fewer.')
     per_time = recording.dt ** (-2 * smoother.order)
     return Smoothed(
-        recording.shaped(x),
+        recording.shaped(domain.wrapped(x)),
         recording.shaped(u / recording.dt),
         recording.shaped(smoother.mu * per_time if mu is None else np.broadcast_to(mu, variables).astype(float))[()],
         smoother.order,
-        recording,
+        dataclasses.replace(recording, notes=(*recording.notes, *domain.notes(recording.names))),
         validation.candidates * per_time if validation else None,
         recording.shaped(validation.scores) if validation else None,
     )

@@ -51,7 +51,8 @@ class Transformed:
         return None if start is None else self.transform.undo_field(start)
 
     def refit(self, training: Training) -> "Transformed":
-        return Transformed(self.transform, self.inner.refit(training.transformed(self.transform)))
+        transform = self.transform.refit(training.segments)
+        return Transformed(transform, self.inner.refit(training.transformed(transform)))
 
     def describe(self, training: Training) -> Mapping[str, object]:
         return self.transform.describe(self.inner.describe(training.transformed(self.transform)))

@@ -25,10 +25,10 @@ public:
         const Index rows = task_.measurements.rows();
         for (Index row = 0; row < rows; ++row) {
             if (row % 256 == 255) execution.report(static_cast<double>(row) / static_cast<double>(rows));
-            if (task_.smooth) trail_.emplace_back().tangent = identity();
+            if (task_.smooth) footprint_ = {}, footprint_.tangent = identity();
             if (row > 0) predict(task_.times[row] - task_.times[row - 1]);
             correct(row);
-            if (task_.smooth) trail_.back().x = x_, trail_.back().covariance = covariance_;
+            if (task_.smooth) leave_footprint();
         }
         FilterResult result = innovations_.finish(slope_.data(), size());
         result.state.resize(size());
@@ -112,7 +112,7 @@ private:
             const Square tangent = product(jacobian, spread, h, 1);
             propagate_covariance(tangent, h);
             if (stride_ > 0) propagate_slope(tangent, spread, h);
-            if (task_.smooth) trail_.back().tangent = product(tangent, trail_.back().tangent);
+            if (task_.smooth) footprint_.tangent = product(tangent, footprint_.tangent);
         }
     }
 
@@ -178,8 +178,8 @@ private:
             if (stride_ > 0) correct_slope(i, gradients[i], gain);
             if (stride_ > 0 && row >= task_.burn_in) innovations_.add_row(i, row_.data(), error, variance);
             if (task_.smooth)
-                trail_.back().gradients[i] = gradients[i], trail_.back().gains[i] = gain,
-                trail_.back().pull[i] = error / variance;
+                footprint_.gradients[i] = gradients[i], footprint_.gains[i] = gain,
+                footprint_.pull[i] = error / variance;
         }
         for (Index k = 0; k < size(); ++k) x_[k] += moved[k];
         dynamics_.keep_in_bounds(x_);
@@ -196,12 +196,31 @@ private:
         for (Index k = 0; k < size(); ++k) add_scaled(&slope_[k * stride_], -gain[k], row_.data(), stride_);
     }
 
+    template <class Visit>
+    void for_each_vector(Visit visit) {
+        visit(footprint_.x), visit(footprint_.pull);
+        for (Square* square :
+             {&footprint_.tangent, &footprint_.covariance, &footprint_.gradients, &footprint_.gains}) {
+            for (Index i = 0; i < size(); ++i) visit((*square)[i]);
+        }
+    }
+
+    // A footprint has room for the largest dimension, so only the part in use is kept.
+    void leave_footprint() {
+        footprint_.x = x_, footprint_.covariance = covariance_;
+        for_each_vector(
+            [&](State& vector) { trail_.insert(trail_.end(), vector.begin(), vector.begin() + size()); });
+    }
+
     // The Bryson–Frazier smoother, which inverts nothing.
     void smooth_backwards(Matrix& signal) {
-        signal.resize(std::ssize(trail_), model_.measured);
+        signal.resize(task_.measurements.rows(), model_.measured);
         State costate{};
         for (Index row = signal.rows() - 1; row >= 0; --row) {
-            const Footprint& at = trail_[row];
+            const double* next = trail_.data() + row * std::ssize(trail_) / signal.rows();
+            for_each_vector(
+                [&](State& vector) { std::copy_n(next, size(), vector.begin()), next += size(); });
+            const Footprint& at = footprint_;
             State x = at.x, earlier{};
             for (Index k = 0; k < size(); ++k) x[k] += inner(at.covariance[k], costate);
             dynamics_.keep_in_bounds(x);
@@ -227,7 +246,8 @@ private:
     Array slope_, row_, driven_, forcing_;
     std::vector<std::int32_t> place_of_;
     std::vector<std::vector<std::pair<Index, Index>>> sensor_unknowns_;
-    std::vector<Footprint> trail_;
+    Footprint footprint_{};
+    std::vector<double> trail_;
 };
 
 template <int D>

@@ -9,6 +9,7 @@ from typer import Option
 
 import phasecast as pc
 from phasecast import checks
+from phasecast.cli.hint_options import hints_from
 from phasecast.cli.options import on_a_file
 from phasecast.cli.output import Outputs, Result
 from phasecast.embedding.selection import PURPOSES
@@ -18,6 +19,11 @@ _QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 Steps = Annotated[int, Option(help="How many samples to forecast.")]
 MethodName = Annotated[str | None, Option(help=f"One of {', '.join(BY_NAME)}.")]
+Seasons = Annotated[str | None, Option(help="Periods, as day, week, year or samples, such as year,168; or none.")]
+Angles = Annotated[str | None, Option(help="The variables that wrap round, by name, as a,b; or none.")]
+Bounds = Annotated[
+    list[str] | None, Option(help="A variable's limits, such as cases=0: or share=0:1; or none. May be repeated.")
+]
 
 
 def demo(plot: Annotated[Path, Option(help="Where to write the picture.")] = Path("phasecast-demo.png")) -> None:
@@ -42,22 +48,31 @@ def forecast(
     recording: pc.Recording,
     steps: Steps,
     method: MethodName = None,
+    seasons: Seasons = None,
+    bounds: Bounds = None,
+    angles: Angles = None,
     seed: Annotated[int, Option(help="Fixes the ensemble behind the bands.")] = 0,
     save: Annotated[Path | None, Option(help="Save the fitted model in this file.")] = None,
     model: Annotated[Path | None, Option(help="Use this saved model, starting from the end of FILE.")] = None,
 ) -> Result:
     """Forecast a recording, with bands, a horizon and a verdict."""
     checks.whole("--steps", steps)
-    if model and method:
-        raise pc.InputError("A saved model has its method already. Give --model or --method, not both.")
+    for name, given in {"method": method, "seasons": seasons, "bounds": bounds, "angles": angles}.items():
+        if model and given:
+            raise pc.InputError(f"A saved model has its {name} already. Give --model or --{name}, not both.")
     fitted = (
         dataclasses.replace(pc.load(model), seed=checks.whole("--seed", seed, minimum=0))
         if model
-        else pc.fit(recording, method=method, seed=seed)
+        else pc.fit(recording, method=method, seed=seed, **hints_from(seasons, bounds, angles))
     )
     result = fitted.forecast(steps, history=recording if model else None)
     report = fitted.describe() | ({"history": recording.summary()} if model else {}) | result.describe()
-    facts = {"horizon": result.horizon, "horizon_steps": result.horizon_steps, "verdict": result.verdict}
+    facts = {
+        "horizon": result.horizon,
+        "horizon_steps": result.horizon_steps,
+        "horizons": result.horizons,
+        "verdict": result.verdict,
+    }
     return Result(report, lambda: result.to_frame(quantiles=_QUANTILES), result.plot, facts, fitted.save)
 
 
@@ -66,11 +81,16 @@ def backtest(
     recording: pc.Recording,
     steps: Steps,
     method: MethodName = None,
+    seasons: Seasons = None,
+    bounds: Bounds = None,
+    angles: Angles = None,
     origins: Annotated[int, Option(help="How many points of the record to forecast from.")] = 20,
     fits: Annotated[int, Option(help="How many times to fit the model along the way.")] = 5,
 ) -> Result:
-    """Score forecasts on the recording itself, beside the mean, persistence and an autoregression."""
-    result = pc.backtest(recording, steps, origins=origins, fits=fits, method=method)
+    """Score forecasts on the recording itself, beside the mean, persistence, any season and an autoregression."""
+    result = pc.backtest(
+        recording, steps, origins=origins, fits=fits, method=method, **hints_from(seasons, bounds, angles)
+    )
     return Result(result.describe(), result.to_frame, result.plot, {"verdict": result.verdict})
 
 
@@ -79,13 +99,14 @@ def smooth(
     recording: pc.Recording,
     mu: Annotated[list[float] | None, Option(help="The energy parameter; repeat it for each variable.")] = None,
     order: Annotated[int | None, Option(help="The derivative that is penalised: 1, 2 or 3.")] = None,
+    angles: Angles = None,
 ) -> Result:
     """Denoise a recording and estimate its derivative."""
-    result = pc.smooth(recording, mu=mu or None, order=order)
+    result = pc.smooth(recording, mu=mu or None, order=order, **hints_from(angles=angles))
     chosen = np.atleast_1d(result.mu).tolist()
     values = ", ".join(f"{value:.4g} for {name}" for name, value in zip(recording.names, chosen, strict=True))
     report = {
-        "data": recording.summary(),
+        "data": result.recording.summary(),
         "smoothing": f"order {result.order}, mu {values}, {'as given' if mu else 'by cross-validation'}",
     }
     return Result(report, result.to_frame, result.plot, {"order": result.order, "mu": chosen})

@@ -119,5 +119,10 @@ def labelled_like(data: Data, recording: Recording, values: FloatArray) -> Any:
 
     if data.ndim == 1:
         return pd.Series(values[:, 0], data.index, name=data.name)
-    filtered = pd.DataFrame(values, data.index, list(recording.names))
-    return data.assign(**dict(filtered.items())) if set(recording.names) <= set(data.columns) else filtered
+    labels = [str(label) for label in data.columns]
+    if set(recording.names) <= set(labels):
+        filtered = data.copy()
+        for name, column in zip(recording.names, values.T, strict=True):
+            filtered.isetitem(labels.index(name), column)
+        return filtered
+    return pd.DataFrame(values, data.index, data.columns if len(labels) == values.shape[1] else list(recording.names))

@@ -146,7 +146,7 @@ def rank_variables(
     checks.within_limit("The number of combinations", count, _MOST_CANDIDATES, "Lower combine.")
     dimension, names = checks.whole("dimension", dimension), training.standardisation.coordinate_names
     with execution.running(threads, progress), execution.task("Ranking variables"):
-        series, _ = Series(training.filled(), training.cycle).latest(_SAMPLES).denoised()
+        series, _ = Series(training.filled(), training.timescale).latest(_SAMPLES).denoised()
         targets, delays = np.concatenate(series.runs), grid.default_delays(series, dimension, _DELAYS, _DELAY_CYCLES)
         lead = max(round(series.cycle / 4), 1)
         theiler = series.window(None, (dimension - 1) * delays[-1] + lead)

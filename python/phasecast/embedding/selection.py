@@ -130,7 +130,7 @@ def select_embedding(
 
 
 def for_forecasting(training: Training, dimensions: range) -> EmbeddingChoice:
-    return for_prediction(Series(training.filled(), training.cycle), dimensions)
+    return for_prediction(Series(training.filled(), training.timescale), dimensions)
 
 
 def _enough_for_choosing(series: Series, dimensions: range) -> tuple[Series, float, range]:

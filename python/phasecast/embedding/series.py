@@ -41,11 +41,11 @@ class Series:
             )
         training = Training.of(recording)
         if len(recording.names) > 1:
-            return cls(training.filled(), training.cycle, recording.dt)
+            return cls(training.filled(), training.timescale, recording.dt)
         # A power of two keeps equal distances equal, so that ties fall as they do in the data.
         unit = 2.0 ** np.round(np.log2(training.standardisation.scale[0]))
         return cls(
-            [piece.filled() / unit for piece in training.measured(recording)], training.cycle, recording.dt, unit
+            [piece.filled() / unit for piece in training.measured(recording)], training.timescale, recording.dt, unit
         )
 
     @property

@@ -1,110 +1,180 @@
-"""From a predictor's raw paths to members that can be believed."""
+"""From the predictors' own paths to members that can be believed, and to their median.
 
+Everything here looks only backwards in time, or at the calibration. So a longer forecast begins as a shorter one does.
+"""
+
+import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
-from phasecast.arraytypes import BoolArray, FloatArray
-from phasecast.predictor import Predictor, Query
+from phasecast.arraytypes import BoolArray, FloatArray, IntArray
+from phasecast.evaluation.calibration import Calibration
+from phasecast.evaluation.long_run import LongRun
+from phasecast.evaluation.paths import ON_FLOOR, at_rest, limits_of, measurements, reach_of
+from phasecast.evaluation.scores import middle_of
+from phasecast.predictor import Predictor, Query, tells_noise_apart
 from phasecast.preparation.segment import Segment
 from phasecast.preparation.training import Training
 
-# A path this far beyond the data's range, as a share of that range, has left what the model knows.
-_RUNAWAY = 0.75
-# An ensemble with this share of the record's variance has no skill left, once its mean is the record's too.
-_SATURATED = 0.85
+# A member passes from one predictor's path to another's over this share of a cycle.
+_HANDOVER_CYCLES = 0.5
+# The median is found from this many members: of one predictor, and of several. It follows them for at most so many
+# values, and from there goes on with the most trusted predictor's own path.
+_MEMBERS_OF_ONE, _MEMBERS_OF_SEVERAL, _MOST_VALUES_FOLLOWED = 16, 48, 60_000
+# Their median lies between this share of them at either end. The predictors' own paths are trimmed by the second.
+_BRACKET, _TRIMMED = 0.2, 0.3
+# Strong draws of a learned model's weights bias its paths, so for the median they are narrowed by this factor. Both it
+# and the bracket were tuned on the skill benchmark.
+_NARROWING = 0.5
+# As the members' variance grows from the first share of the long run's to the second, their median is drawn towards
+# the long run's, by as much as this many times its sampling error explains over the last so many cycles.
+_SETTLING, _SAMPLING_ERRORS, _SETTLING_CYCLES = (0.4, 0.7), 3.0, 2
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
-    """What held-back parts of the record said of a predictor's ensemble.
+class Paths:
+    """A forecast, and whether it was cut short.
 
     Attributes
     ----------
-    spread
-        The factor on the predictor's own uncertainties.
-    hazard
-        The chance in each step that a member's dynamics fail it, and it takes to the record's long-run behaviour.
-    lead_factors
-        What remains to be done at each of the first leads, as a factor on the members' distance from their median.
-    errors
-        Mean squared errors in standardised variables, as (3, leads): the model's, the mean's and an autoregression's.
-
-    Examples
-    --------
-    >>> import phasecast as pc
-    >>> model = pc.fit(pc.systems.lorenz().simulate(600, noise=0.1), method="linear")
-    >>> ours, mean, linear = model.calibration.errors
-    >>> bool(ours[0] < mean[0])
-    True
+    values
+        As (members, steps, variables), or (steps, variables) for one.
+    ran_away
+        The first step, counted from 1, by which most of them had run away and been handed to the long run.
     """
 
-    spread: float
-    hazard: float
-    lead_factors: FloatArray
-    errors: FloatArray
+    values: FloatArray
+    ran_away: int | None
 
 
-def draw_members(
-    predictor: Predictor, training: Training, calibration: Calibration, query: Query, count: int, seed: int
-) -> FloatArray:
-    """Possible future measurements, as (count, steps, variables)."""
-    rng, steps = np.random.default_rng(seed), query.steps
-    paths = predictor.members(query, count, calibration.spread, rng)
-    long_run = long_run_paths(training, count, steps, rng)
-    # Evenly spaced quantiles in a new order at each step keep the band's edges from trembling.
-    levels = np.array([NormalDist().inv_cdf((rank + 0.5) / count) for rank in range(count)])
-    measured = paths + predictor.noise_sd * rng.permuted(np.broadcast_to(levels[:, None, None], paths.shape), axis=0)
-    members = np.where(has_run_away(paths, training, query.past)[..., None], long_run, measured)
-    window = max(round(training.cycle), 1)
-    variance, signal = (
-        moving_mean(values, window)
-        for values in (members.var(axis=0).min(axis=1), (members.mean(axis=0) ** 2).mean(axis=1))
-    )
-    exhausted = np.maximum.accumulate(variance > _SATURATED + 5 * signal.clip(max=0.1))
-    risk = np.cumsum(np.full(steps, calibration.hazard) + exhausted / window)
-    endurance = -np.log((rng.permutation(count) + 0.5) / count)
-    members = np.where((risk > endurance[:, None])[..., None], long_run, members)
-    first = members[:, : len(calibration.lead_factors)]
-    # The long-run spread needs no correction, so the factor fades as the ensemble nears it.
-    fading = np.clip(1 - first.var(axis=0) / 0.6, 0, 1)
-    first += (calibration.lead_factors[:steps, None] - 1) * fading * (first - np.median(first, axis=0))
-    return members
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Ensemble:
+    """The mixture of some predictors and the long run that a calibration describes."""
+
+    predictors: Sequence[Predictor]
+    calibration: Calibration
+    long_run: LongRun
+    training: Training
+
+    def members(self, query: Query, count: int, seed: int) -> Paths:
+        """Possible future measurements."""
+        drawn, calibration = self._draw(query, count, seed, measured=True), self.calibration
+        members, factors = drawn.values, calibration.factors_at(query.steps)
+        if (factors != 1).any():
+            # The long run's spread needs no correction, so the factor fades as the members near it.
+            room = np.clip(1 - members.var(axis=0) / self.long_run.variance.clip(1e-12), 0, 1)
+            moves = members > self.training.floor + ON_FLOOR
+            members = members + (factors - 1) * room * moves * (members - middle_of(members))
+            members = np.clip(members, *limits_of(self.long_run, query.past, query.steps))
+        return Paths(members, drawn.ran_away)
+
+    def median(self, query: Query) -> Paths:
+        """That of a small ensemble, with its sampling error taken out where little else is left."""
+        followed = min(query.steps, _MOST_VALUES_FOLLOWED // self.training.variables)
+        count = _MEMBERS_OF_ONE if len(self.predictors) == 1 else _MEMBERS_OF_SEVERAL
+        shorter, centre = dataclasses.replace(query, steps=followed), self.long_run.median
+        drawn = self._draw(shorter, count, seed=0, measured=False)
+        window = round(_SETTLING_CYCLES * self.training.cycle)
+        away = middle_of(drawn.values) - centre
+        variance, power = (_trailing_mean(own, max(window, 1)) for own in (drawn.values.var(axis=0), away**2))
+        explained = np.minimum(_SAMPLING_ERRORS * variance / count / (power + 1e-300), 1)
+        settled = centre + away * (1 - explained)
+        settling = np.clip((variance / self.long_run.variance.clip(1e-12) - _SETTLING[0]) / np.ptp(_SETTLING), 0, 1)
+        values = (1 - settling) * self._middle(drawn.values, shorter) + settling * settled
+        if followed < query.steps:
+            own = single_path(self.predictors[0], query, self.long_run, self.training).values
+            own = centre + (1 - settling[-1] * explained[-1]) * (own - centre)
+            joined = np.vstack([values, own[followed:]])[None]
+            values = _handed_over(joined, np.array([followed]), own[None], query.past, _handover(self.training))[0]
+        return Paths(values, drawn.ran_away)
+
+    def _middle(self, members: FloatArray, query: Query) -> FloatArray:
+        """A few members only bracket their median. Within that it is put nearest the predictors' undisturbed paths."""
+        paths = np.array([single_path(own, query, self.long_run, self.training).values for own in self.predictors])
+        shares = np.broadcast_to(np.diff(self.calibration.edges_at(query.steps), axis=0)[..., None], paths.shape)
+        # The mean of the middle by weight, which one wild path cannot drag.
+        order = paths.argsort(axis=0)
+        sums = np.cumsum(np.take_along_axis(shares, order, axis=0), axis=0).clip(_TRIMMED, 1 - _TRIMMED)
+        weights = np.diff(sums, axis=0, prepend=_TRIMMED) / (1 - 2 * _TRIMMED)
+        undisturbed = (weights * np.take_along_axis(paths, order, axis=0)).sum(axis=0)
+        ordered, rank = np.sort(members, axis=0), round(_BRACKET * len(members))
+        return np.asarray(np.clip(undisturbed, ordered[rank], ordered[-1 - rank]))
+
+    def _draw(self, query: Query, count: int, seed: int, *, measured: bool) -> Paths:
+        """Each mirrored pair of members has a ticket, which says what predictor it follows at each lead."""
+        calibration, steps, pairs = self.calibration, query.steps, -(-count // 2)
+        handover, sources = _handover(self.training), len(self.predictors)
+        order, own_stream, *streams = (np.random.default_rng([seed, stream]) for stream in range(sources + 2))
+        tickets, endurance = (np.arange(pairs) + 0.5) / pairs, (order.permutation(pairs) + 0.5) / pairs
+        edges = calibration.edges_at(steps)
+        faded = _eased(endurance[:, None] < calibration.fade_at(steps), handover)
+        members, lost = np.zeros((2, pairs, steps, self.training.variables)), np.zeros((2, pairs, steps))
+        long_run_paths = np.zeros(0)
+
+        def long_run() -> FloatArray:
+            nonlocal long_run_paths
+            if not long_run_paths.size:
+                long_run_paths = self.long_run.paths(2 * pairs, steps, own_stream).reshape(members.shape)
+            return long_run_paths
+
+        for source, (predictor, spread) in enumerate(zip(self.predictors, calibration.spreads.tolist(), strict=True)):
+            # Those that ever follow it, however long the forecast.
+            own = slice(
+                *np.searchsorted(tickets, [calibration.edges[source].min(), calibration.edges[source + 1].max()])
+            )
+            if own.start == own.stop:
+                continue
+            ticket, drawn = tickets[own, None], 2 * (own.stop - own.start)
+            narrowing = _NARROWING if not measured and tells_noise_apart(predictor) else 1.0
+            asked = query.recent(predictor.memory), drawn, narrowing * spread, streams[source]
+            paths = measurements(predictor, *asked) if measured else predictor.members(*asked)
+            reach = reach_of(paths, self.long_run, query.past)
+            if (reach < steps).any():
+                paths = _handed_over(paths, reach, long_run()[:, own].reshape(paths.shape), query.past, handover)
+            paths = at_rest(paths, self.training.floor, calibration.resting[source])
+            weight = _eased((edges[source] <= ticket) & (ticket < edges[source + 1]), handover) * (1 - faded[own])
+            members[:, own] += weight[..., None] * paths.reshape(2, -1, *paths.shape[1:])
+            lost[:, own] += weight * (np.arange(steps) >= reach.reshape(2, -1, 1))
+        if faded.any():
+            members += faded[..., None] * long_run()
+        most = lost.mean(axis=(0, 1)) > 0.5
+        return Paths(members.reshape(-1, *members.shape[2:])[:count], int(most.argmax()) + 1 if most.any() else None)
 
 
-def has_run_away(paths: FloatArray, training: Training, past: Segment | None = None) -> BoolArray:
-    """For (paths, steps, variables), true from where each leaves the data's range on its way out of bounds."""
-    low, high = training.extent.T
-    if past is not None:
-        low, high = np.fmin(low, np.fmin.reduce(past.values)), np.fmax(high, np.fmax.reduce(past.values))
-    beyond = np.nan_to_num(np.maximum(low - paths, paths - high) / (high - low + 1e-9), nan=np.inf).max(axis=2)
-    lost = np.maximum.accumulate(beyond > _RUNAWAY, axis=1)
-    # Back to the last step that was inside the range.
-    leaving = np.minimum.accumulate(((beyond > 0.1) | lost)[:, ::-1], axis=1)[:, ::-1]
-    return leaving & lost[:, -1:]
+def single_path(predictor: Predictor, query: Query, long_run: LongRun, training: Training) -> Paths:
+    """A predictor's own forecast. If that runs away, it sinks from there to the long run's median."""
+    path = predictor.forecast(query.recent(predictor.memory))[None]
+    reach = reach_of(path, long_run, query.past)
+    if reach[0] == query.steps:
+        return Paths(path[0], None)
+    median = np.broadcast_to(long_run.median, path.shape)
+    return Paths(_handed_over(path, reach, median, query.past, _handover(training))[0], int(reach[0]) + 1)
 
 
-def with_fallback(path: FloatArray, past: Segment, training: Training) -> FloatArray:
-    """A point forecast that, if it runs away, instead sinks back to the record's mean."""
-    lost = has_run_away(path[None], training, past)[0]
-    if not lost.any():
-        return path
-    first = int(lost.argmax())
-    last_good = path[first - 1] if first else np.nan_to_num(past.values[-1])
-    decay = np.exp(-np.arange(1, len(path) - first + 1) / max(training.cycle / 4, 1))
-    return np.vstack([path[:first], decay[:, None] * last_good])
+def _handover(training: Training) -> int:
+    return max(round(_HANDOVER_CYCLES * training.cycle), 1)
 
 
-def long_run_paths(training: Training, count: int, steps: int, rng: np.random.Generator) -> FloatArray:
-    """Pieces of the record itself, from starts spread evenly over it."""
-    record = np.concatenate(training.latest(max(50_000, round(100 * training.cycle))).filled())
-    starts = ((rng.permutation(count) + rng.random(count)) * len(record) / count).astype(int)
-    return record.take(starts[:, None] + np.arange(steps), axis=0, mode="wrap")
+def _handed_over(paths: FloatArray, reach: IntArray, others: FloatArray, past: Segment, handover: int) -> FloatArray:
+    """Each path up to its reach, and from there another, with the gap between them closing over some steps."""
+    lost, paths = np.flatnonzero(reach < paths.shape[1]), np.array(paths)
+    last = np.maximum(reach[lost] - 1, 0)
+    last_good = np.where(reach[lost, None] > 0, paths[lost, last], np.nan_to_num(past.values[-1]))
+    since = (np.arange(1, paths.shape[1] + 1) - reach[lost, None])[..., None]
+    gap = np.clip(1 - since / (handover + 1), 0, 1) * (last_good - others[lost, last])[:, None]
+    paths[lost] = np.where(since > 0, others[lost] + gap, paths[lost])
+    return paths
 
 
-def moving_mean(values: FloatArray, window: int) -> FloatArray:
-    """Centred, and shorter at the ends."""
-    sums, steps = np.concatenate([[0], np.cumsum(values)]), np.arange(len(values))
-    first, last = np.maximum(steps - window // 2, 0), np.minimum(steps + window // 2 + 1, len(values))
-    return (sums[last] - sums[first]) / (last - first)
+def _eased(follows: BoolArray, handover: int) -> FloatArray:
+    """From (members, steps) of yes or no, a weight that takes some steps to change."""
+    counts = np.cumsum(np.concatenate([np.repeat(follows[:, :1], handover, axis=1), follows], axis=1), axis=1)
+    return np.asarray((counts[:, handover:] - counts[:, :-handover]) / handover)
+
+
+def _trailing_mean(values: FloatArray, window: int) -> FloatArray:
+    sums = np.cumsum(values, axis=0)
+    sums[window:] = sums[window:] - sums[:-window]
+    return np.asarray(sums / np.minimum(np.arange(1, len(values) + 1), window)[:, None]).clip(0)

@@ -31,7 +31,7 @@ class NoBetterThanLinear:
     kind: ClassVar[str] = "no better than linear"
 
     def __str__(self) -> str:
-        return f"{self.kind}: an autoregression forecasts this record as well"
+        return f"{self.kind}: nonlinear models were tried and added nothing, which is no mark against the bands"
 
 
 Measure = Literal["level", "spread", "pace"]
@@ -43,10 +43,13 @@ class Drifting:
     variable: str
     measure: Measure
     rises: bool
+    #: Whether it is a steady trend that the forecast carries on.
+    followed: bool = False
 
     def __str__(self) -> str:
         change = f'the {self.measure} of "{self.variable}" {"rises" if self.rises else "falls"}'
-        return f"{self.kind}: {change} through the record, so its past is a poor guide"
+        outcome = "and the forecast takes that to go on" if self.followed else "so its past is a poor guide"
+        return f"{self.kind}: {change} through the record, {outcome}"
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,21 @@ class OutsideRange:
         return f'{self.kind}: "{self.variable}" has not been this far out before'
 
 
-Finding = TooShort | NotPredictable | NoBetterThanLinear | Drifting | OutsideRange
+@dataclass(frozen=True)
+class RunsAway:
+    """`step` counts from 1."""
+
+    kind: ClassVar[str] = "runs away"
+    step: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.kind}: by step {self.step:,} the learned dynamics have left the range that the record supports, "
+            "so from there the forecast returns to the record's long run"
+        )
+
+
+Finding = TooShort | NotPredictable | NoBetterThanLinear | Drifting | OutsideRange | RunsAway
 
 
 def verdict_of(findings: Iterable[Finding]) -> str:

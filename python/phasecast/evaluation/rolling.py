@@ -1,4 +1,4 @@
-"""The one held-out loop: forecast from many points of a record, and collect what came next."""
+"""The one held-out loop: forecast from many points of a record."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
@@ -6,7 +6,6 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from phasecast import execution
-from phasecast.arraytypes import FloatArray
 from phasecast.predictor import Query
 from phasecast.preparation.segment import POSITION_TOLERANCE, Segment
 from phasecast.preparation.training import Training
@@ -50,14 +49,13 @@ def roll(
     segments: Sequence[Segment],
     origins: Sequence[Origin],
     steps: int,
-) -> tuple[list[Prediction], FloatArray]:
-    """What `predict` makes of each origin's query; and the (origins, steps, variables) that followed, or NaN."""
+) -> list[Prediction]:
+    """What `predict` makes of each origin's query."""
 
     def ask(origin: Origin) -> Prediction:
         return predict(origin, Query(segments[origin.segment][: origin.rows], steps))
 
-    predictions = execution.in_turn(ask, origins)
-    return predictions, np.array([segments[segment].after(rows, steps) for segment, rows in origins])
+    return execution.in_turn(ask, origins)
 
 
 def probe_query(training: Training, steps: int = 1) -> Query:

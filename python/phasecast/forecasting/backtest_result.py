@@ -37,7 +37,8 @@ class Backtest:
     crps
         The ensemble's continuous ranked probability score.
     baselines, baseline_crps
-        The same error and score for "mean", "persistence", "linear" and, if equations were given, "model".
+        The same error and score for "mean", "persistence", "linear"; "seasonal", the value a season earlier, if
+        the record has seasons; and "model", if equations were given.
     findings
         The verdict as data. Each finding has a `kind`, such as "drifting", and the facts behind it.
 

@@ -1,5 +1,7 @@
 """Scoring forecasts on the record itself, from origins that never see what follows them."""
 
+import dataclasses
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +15,15 @@ from phasecast.evaluation.rolling import Origin, roll, spread_origins
 from phasecast.evaluation.scores import crps, mean_by_lead
 from phasecast.evaluation.verdicts import judge
 from phasecast.forecasting.backtest_result import Backtest
-from phasecast.forecasting.fitting import fit
+from phasecast.forecasting.fitting import fit_recording
 from phasecast.forecasting.model import Model
-from phasecast.methods import BASELINE, as_method
+from phasecast.methods import BASELINE, as_method, tries_nonlinear_models
 from phasecast.predictor import Denoiser, Method, Query
-from phasecast.preparation.segment import runs_of
+from phasecast.preparation.domain import Bounds, Variable
+from phasecast.preparation.hints import Hints
+from phasecast.preparation.overloads import without_overloads
+from phasecast.preparation.seasons import Season
+from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment, runs_of
 from phasecast.preparation.training import MIN_SAMPLES, Training
 from phasecast.ranges import widened
 from phasecast.transfer.boxes import AnyField, as_field
@@ -56,6 +62,9 @@ def backtest(
     dt: float | None = None,
     t: Any = None,
     method: Method | str | None = None,
+    seasons: Iterable[Season] | None = None,
+    bounds: Bounds | None = None,
+    angles: Iterable[Variable] | None = None,
     seed: int = 0,
     executor: "Executor | None" = None,
     threads: int | None = None,
@@ -65,7 +74,7 @@ def backtest(
 
     Parameters
     ----------
-    data, dt, t, method, seed, threads, progress
+    data, dt, t, method, seasons, bounds, angles, seed, threads, progress
         As for `pc.fit`.
     steps
         How many samples each forecast has.
@@ -96,7 +105,11 @@ def backtest(
     recording, steps = as_recording(data, dt=dt, t=t), checks.whole("steps", steps)
     checks.within_limit("origins", checks.whole("origins", origins), _MOST_ORIGINS, "Use fewer.")
     with execution.running(threads, progress), execution.serial_blas, execution.task("Backtest"):
-        training, runs = Training.of(recording), runs_of(recording)
+        hints = Hints.of(recording, seasons, bounds, angles)
+        training = Training.of(recording, hints, find_seasons=True)
+        # No forecast is to be marked against an overload code, or against the turn that an angle happens to be in.
+        screened = without_overloads(recording)[0]
+        runs = [Segment(training.domain.unwrapped(run.values), run.positions) for run in runs_of(screened)]
         shortest = min(max(round(_PAST_CYCLES * training.cycle), _PAST_SAMPLES), max(map(len, runs)) // 2)
         start = max(0.5, MIN_SAMPLES / recording.samples)
         chosen = spread_origins(runs, int(origins), shortest=shortest, room=steps, within=(start, 1.0))
@@ -106,7 +119,9 @@ def backtest(
         size = len(chosen) * steps * len(recording.names)
         checks.within_limit("origins × steps × variables", size, _MOST_FORECAST_VALUES, "Use fewer.")
         scorer = _Scorer(
-            recording=recording,
+            recording=screened,
+            runs=runs,
+            training=training,
             steps=steps,
             level=checks.share("level", level),
             equations=model,
@@ -115,7 +130,7 @@ def backtest(
         )
         groups = np.array_split(np.arange(len(chosen)), min(checks.whole("fits", fits), len(chosen)))
         by_fit = execution.distribute(scorer, [[chosen[k] for k in group] for group in groups], executor)
-        return _summarise(recording, training, chosen, [outcome for part in by_fit for outcome in part], level)
+        return _summarise(recording, scorer, chosen, [outcome for part in by_fit for outcome in part])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -123,6 +138,10 @@ class _Scorer:
     """Scores a group of origins with one fit, on what lies before the first. It pickles, for an executor."""
 
     recording: Recording
+    #: The same with angles unwrapped, as everything is scored.
+    runs: list[Segment]
+    #: Of the whole record. Only its hints, its angles and its seasons' periods are used.
+    training: Training
     steps: int
     level: float
     equations: AnyField | None
@@ -130,37 +149,74 @@ class _Scorer:
     seed: int
 
     def __call__(self, origins: list[Origin]) -> list[_Outcome]:
-        recording, runs, first = self.recording, runs_of(self.recording), origins[0]
-        known = recording.followed_by(recording.part(first.segment, slice(first.rows)), keep=first.segment)
-        ours, linear = (fit(known, method=method, seed=self.seed) for method in (self.method, BASELINE))
-        seen, shape = np.concatenate(known.runs), (self.steps, len(recording.names))
+        recording, runs, first, domain = self.recording, self.runs, origins[0], self.training.domain
+        ours, linear = self._fitted(first)
+        seen = np.concatenate(
+            [*(run.values for run in runs[: first.segment]), runs[first.segment].values[: first.rows]]
+        )
+        shape = self.steps, len(recording.names)
         mean = np.broadcast_to(np.nanmean(seen, axis=0), shape)
         climate = np.nanquantile(seen, (np.arange(_CLIMATE_MEMBERS) + 0.5) / _CLIMATE_MEMBERS, axis=0)[:, None]
 
         def score(origin: Origin, query: Query) -> _Outcome:
+            nonlocal ours, linear
             history = recording.part(origin.segment, slice(origin.rows))
+            if ours.training.standardisation.first_unexplained(history.runs[0]):
+                # A column that was at rest has come to life, which needs a new model.
+                ours, linear = self._fitted(origin)
             observed = runs[origin.segment].after(origin.rows, self.steps)
             forecast, baseline = (model.forecast(self.steps, history=history) for model in (ours, linear))
-            low, high = (edge.reshape(shape) for edge in forecast.interval(self.level))
-            forecasts = {
-                "ours": forecast.values.reshape(shape),
-                "mean": mean,
-                "persistence": np.broadcast_to(query.past.values[-1], shape),
-                "linear": baseline.values.reshape(shape),
-            }
+
+            def beside_observed(values: FloatArray) -> FloatArray:
+                return values - domain.whole_turns(values, np.nan_to_num(observed) - domain.turn / 2)
+
+            values = forecast.values.reshape(shape)
+            low, high = (
+                edge.reshape(shape) + beside_observed(values) - values if domain.turn.any() else edge.reshape(shape)
+                for edge in forecast.interval(self.level)
+            )
+            forecasts = {"ours": values, "mean": mean, "persistence": np.broadcast_to(_last_known(query.past), shape)}
+            if self.training.seasons and len(self.training.seasons.periods):
+                forecasts["seasonal"] = _a_season_ago(query.past, self.training.seasons.periods, self.steps)
+            forecasts["linear"] = baseline.values.reshape(shape)
             if self.equations is not None:
                 times = recording.dt * np.arange(self.steps + 1, dtype=np.float64)
                 forecasts["model"] = _follow(self.equations, _last_state(ours, history), seen, times)
             ensembles = {"ours": forecast.members, "mean": climate, "linear": baseline.members}
+            forecasts = {name: beside_observed(own) for name, own in forecasts.items()}
             # The CRPS of a single path is its absolute error.
             scores = {
-                name: crps(ensembles[name], observed) if name in ensembles else np.abs(values - observed)
+                name: crps(beside_observed(ensembles[name]), observed)
+                if name in ensembles
+                else np.abs(values - observed)
                 for name, values in forecasts.items()
             }
             held = np.where(np.isnan(observed), np.nan, (low <= observed) & (observed <= high))
             return _Outcome(observed=observed, held=held, forecasts=forecasts, crps=scores)
 
-        return roll(score, runs, origins, self.steps)[0]
+        return roll(score, runs, origins, self.steps)
+
+    def _fitted(self, origin: Origin) -> tuple[Model, Model]:
+        """Ours and the baseline, from all that lies before an origin."""
+        recording, hints = self.recording, self.training.hints
+        known = recording.followed_by(recording.part(origin.segment, slice(origin.rows)), keep=origin.segment)
+        hints = dataclasses.replace(hints, angles=tuple(np.flatnonzero(self.training.domain.turn).tolist()))
+        plain = dataclasses.replace(hints, seasons=())
+        return fit_recording(known, self.method, hints, self.seed), fit_recording(known, BASELINE, plain, self.seed)
+
+
+def _last_known(past: Segment) -> FloatArray:
+    """Each variable's latest value, as sensors may take turns."""
+    rows = len(past) - 1 - np.isfinite(past.values[::-1]).argmax(axis=0)
+    return np.asarray(past.values[rows, np.arange(len(rows))])
+
+
+def _a_season_ago(past: Segment, periods: FloatArray, steps: int) -> FloatArray:
+    """The latest values at the same phase of the longest season that the past holds."""
+    period = periods[periods < past.span].max(initial=periods.min())
+    ahead, recent = np.arange(1.0, steps + 1), past.last(int(period) + SHORTEST_SEGMENT)
+    at = past.positions[-1] + ahead - period * np.ceil(ahead / period)
+    return np.column_stack([np.interp(at, recent.grid(), column) for column in recent.filled().T])
 
 
 def _last_state(model: Model, history: Recording) -> FloatArray:
@@ -180,9 +236,8 @@ def _follow(equations: AnyField, start: FloatArray, seen: FloatArray, times: Flo
     return np.clip(np.where(np.isnan(path), np.inf, path), *widened(np.column_stack([low, high]), _BLOWN_UP).T)
 
 
-def _summarise(
-    recording: Recording, training: Training, origins: list[Origin], outcomes: list[_Outcome], level: float
-) -> Backtest:
+def _summarise(recording: Recording, scorer: _Scorer, origins: list[Origin], outcomes: list[_Outcome]) -> Backtest:
+    training = scorer.training
     observed = np.array([outcome.observed for outcome in outcomes])
     forecasts = {name: np.array([outcome.forecasts[name] for outcome in outcomes]) for name in outcomes[0].forecasts}
     squared = {name: mean_by_lead((values - observed) ** 2, observed) for name, values in forecasts.items()}
@@ -193,18 +248,20 @@ def _summarise(
 
     scores = {name: by_lead([outcome.crps[name] for outcome in outcomes]) for name in forecasts}
     scale, columns = training.standardisation.scale, training.standardisation.columns
-    relative = np.array([(squared[name] / scale**2)[:, columns].mean(axis=1) for name in ("ours", "mean", "linear")])
+    relative = np.array([(squared[name] / scale**2)[:, columns] for name in ("ours", "mean", "linear")])
     our_error, our_crps = errors.pop("ours"), scores.pop("ours")
     return Backtest(
         recording=recording,
         origins=recording.stamps(np.array([recording.times[run][rows - 1] for run, rows in origins])),
-        forecasts=forecasts["ours"],
-        observed=observed,
+        forecasts=training.domain.wrapped(forecasts["ours"]),
+        observed=training.domain.wrapped(observed),
         error=our_error,
         coverage=by_lead([outcome.held for outcome in outcomes]),
-        level=level,
+        level=scorer.level,
         crps=our_crps,
         baselines=errors,
         baseline_crps=scores,
-        findings=judge(training, relative, training.segments[-1], BASELINE),
+        findings=judge(
+            training, relative, training.segments[-1], BASELINE, nonlinear=tries_nonlinear_models(scorer.method)
+        ),
     )

@@ -1,19 +1,24 @@
 """The ways to a model: fit one record, forecast it at once, fit many, or open a saved one."""
 
+import dataclasses
 import functools
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from phasecast import checks, execution
 from phasecast.arraytypes import Data
-from phasecast.data.recording import as_recording
+from phasecast.data.recording import Recording, as_recording
 from phasecast.errors import InputError
 from phasecast.evaluation.conformance import check_shapes
+from phasecast.forecasting.fitted import Memo
 from phasecast.forecasting.forecast import Forecast
-from phasecast.forecasting.model import Memo, Model
-from phasecast.methods import BY_NAME, as_method
+from phasecast.forecasting.model import Model
+from phasecast.methods import BY_NAME, as_method, finds_seasons, learn
 from phasecast.predictor import Method
+from phasecast.preparation.domain import Bounds, Variable
+from phasecast.preparation.hints import Hints
+from phasecast.preparation.seasons import Season
 from phasecast.preparation.training import Training
 
 if TYPE_CHECKING:
@@ -26,6 +31,9 @@ def fit(
     dt: float | None = None,
     t: Any = None,
     method: Method | str | None = None,
+    seasons: Iterable[Season] | None = None,
+    bounds: Bounds | None = None,
+    angles: Iterable[Variable] | None = None,
     seed: int = 0,
     threads: int | None = None,
     progress: bool = False,
@@ -41,6 +49,13 @@ def fit(
     method
         A method's settings, such as `pc.Flow(degree=2)`; or its name, such as "delay-map"; or your own `Method`.
         By default `Auto`.
+    seasons
+        Periods that the data follow: "day", "week", "year", or a number of samples; `()` for none. By default `Auto`
+        looks for those of the calendar and for sharp spectral lines.
+    bounds
+        The limits of some variables, such as `{"cases": (0, None)}`; `{}` for none. By default they are found.
+    angles
+        The variables that wrap round, in radians or degrees; `()` for none. By default they are found.
     seed
         Fixes the members that forecasts draw.
     threads
@@ -65,20 +80,20 @@ def fit(
     (100, 3)
     """
     settings, recording = as_method(method), as_recording(data, dt=dt, t=t)
+    hints = Hints.of(recording, seasons, bounds, angles)
+    with execution.running(threads, progress), execution.task("Fitting"):
+        model = fit_recording(recording, settings, hints, seed)
+    return dataclasses.replace(model, threads=None if threads is None else int(threads))
+
+
+def fit_recording(recording: Recording, method: Method, hints: Hints, seed: int) -> Model:
     seed = checks.whole("seed", seed, minimum=0)
-    with execution.running(threads, progress), execution.serial_blas, execution.task("Fitting"):
-        training = Training.of(recording)
-        predictor = settings.fit(training)
-        if type(settings) not in BY_NAME.values():
+    with execution.serial_blas:
+        training = Training.of(recording, hints, find_seasons=finds_seasons(method))
+        predictor = learn(method, training)
+        if type(method) not in BY_NAME.values():
             check_shapes(predictor, training)
-        return Model(
-            method=settings,
-            recording=recording,
-            training=training,
-            predictor=predictor,
-            seed=seed,
-            threads=None if threads is None else int(threads),
-        )
+    return Model(method=method, recording=recording, training=training, predictor=predictor, seed=seed)
 
 
 def forecast(data: Data, steps: int, *, members: int = 200, **options: Any) -> Forecast:
@@ -93,7 +108,7 @@ def forecast(data: Data, steps: int, *, members: int = 200, **options: Any) -> F
     members
         The size of the ensemble behind the bands. It is drawn only when they are first asked for.
     **options
-        Those of `fit`: `dt`, `t`, `method`, `seed`, `threads` and `progress`.
+        Those of `fit`: `dt`, `t`, `method`, `seasons`, `bounds`, `angles`, `seed`, `threads` and `progress`.
 
     Returns
     -------
@@ -116,6 +131,9 @@ def fit_many(
     *,
     dt: float | None = None,
     method: Method | str | None = None,
+    seasons: Iterable[Season] | None = None,
+    bounds: Bounds | None = None,
+    angles: Iterable[Variable] | None = None,
     seed: int = 0,
     executor: "Executor | None" = None,
     threads: int | None = None,
@@ -127,7 +145,7 @@ def fit_many(
     ----------
     series
         The records, as a list or a mapping. A DataFrame is taken as a mapping of its columns.
-    dt, method, seed, threads, progress
+    dt, method, seasons, bounds, angles, seed, threads, progress
         As for `fit`.
     executor
         Any `concurrent.futures` executor, such as Dask's `client.get_executor()`. Each of its tasks uses one thread.
@@ -147,7 +165,12 @@ def fit_many(
     if not isinstance(series, Iterable):
         raise InputError("fit_many takes a list or a mapping of records.")
     named = dict(series.items()) if hasattr(series, "items") else None
-    attempt = functools.partial(_fit_or_error, dt=dt, method=as_method(method), seed=seed)
+    # Every fit reads them, and an iterator would serve only the first.
+    seasons = tuple(seasons) if isinstance(seasons, Iterator) else seasons
+    angles = tuple(angles) if isinstance(angles, Iterator) else angles
+    attempt = functools.partial(
+        _fit_or_error, dt=dt, method=as_method(method), seasons=seasons, bounds=bounds, angles=angles, seed=seed
+    )
     with execution.running(threads, progress), execution.task("Fitting"):
         models = execution.distribute(
             attempt, list(series if named is None else named.values()), executor, if_lost=lambda error: error

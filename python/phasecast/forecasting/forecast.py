@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,23 +11,18 @@ from numpy.typing import ArrayLike, NDArray
 from phasecast import checks
 from phasecast.arraytypes import FloatArray
 from phasecast.data.recording import Recording
-from phasecast.evaluation.ensemble import moving_mean
+from phasecast.errors import LimitError
 from phasecast.evaluation.findings import Finding, verdict_of
-from phasecast.preparation.cycle import SHORTEST_FLOW_CYCLE
+from phasecast.evaluation.horizon import Horizons, horizons_of
+from phasecast.forecasting.outlook import Outlook
 from phasecast.preparation.training import Training
 
-# A forecast has to remove a tenth of the mean's squared error to count as beating it.
-_NO_BETTER = 0.9
 # The picture shows as much of the past as of the future, and at least this many cycles and this many samples.
 _SHOWN_CYCLES, _SHOWN_SAMPLES = 3, 60
-
-
-class Deferred(Protocol):
-    """What a forecast works out only when it is asked."""
-
-    def members(self) -> FloatArray: ...
-
-    def findings(self) -> tuple[Finding, ...]: ...
+# Members for a quantile that is too fine for the usual ones: this many beyond it, and no more than so many in all.
+_BEYOND_A_QUANTILE, _MOST_MEMBERS = 4, 40_000
+# An event is rare if fewer members than this ever have it, or ever lack it. It is then counted among this many.
+_RARE, _MEMBERS_FOR_RARE = 5, 4000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,11 +34,15 @@ class Forecast:
     history
         The run that the forecast continues.
     values
-        The point forecast: (steps,) or (steps, variables), like the data. The first is one step after the last sample.
+        The median of the forecast's distribution at each step, found from a few members; for the papers' methods and
+        your own, their single path. It is (steps,) or (steps, variables), like the data, and begins one step after
+        the last sample.
     training
         The data that the model learned from.
-    deferred
+    outlook
         Works out the members and the findings.
+    member_count
+        How many `members` there are.
 
     Examples
     --------
@@ -56,7 +55,15 @@ class Forecast:
     history: Recording
     values: FloatArray
     training: Training
-    deferred: Deferred
+    outlook: Outlook
+    member_count: int
+
+    @classmethod
+    def of(cls, history: Recording, training: Training, outlook: Outlook, member_count: int) -> "Forecast":
+        """As `Model.forecast` makes it."""
+        return cls(
+            history, history.shaped(outlook.domain.wrapped(outlook.values.values)), training, outlook, member_count
+        )
 
     @property
     def t(self) -> NDArray[Any]:
@@ -71,7 +78,7 @@ class Forecast:
     @functools.cached_property
     def members(self) -> FloatArray:
         """Equally likely future measurements, as (members, steps, variables)."""
-        members = self.deferred.members()
+        members = self.outlook.domain.wrapped(self._paths[:, : len(self.values)])
         members.flags.writeable = False
         return members
 
@@ -81,12 +88,18 @@ class Forecast:
         Parameters
         ----------
         q
-            One probability or several, between 0 and 1.
+            One probability or several, between 0 and 1. For one finer than the members can give, more are drawn.
 
         Returns
         -------
         array
-            Shaped like `values`, with a further first axis for several q.
+            Shaped like `values`, with a further first axis for several q. The quantiles of an angle stay beside its
+            `values`, and so may pass the point where it wraps.
+
+        Raises
+        ------
+        LimitError
+            If q is so near 0 or 1 that it would need too many members.
 
         Examples
         --------
@@ -95,10 +108,16 @@ class Forecast:
         >>> forecast.quantile([0.25, 0.75]).shape
         (2, 10, 3)
         """
-        for level in np.ravel(q).tolist():
-            checks.share("q", level)
+        levels = np.array([checks.share("q", level) for level in np.ravel(q).tolist()])
+        steps, tails = len(self.values), np.minimum(levels, 1 - levels)
         # With this rule a further member would fall below the quantile with probability q.
-        return self.history.shaped(np.quantile(self.members, q, axis=0, method="weibull"))
+        found = np.quantile(self._paths[:, :steps], levels, axis=0, method="weibull")
+        for place in np.flatnonzero(tails * (self.member_count + 1) < 1 - 1e-9):
+            finer = np.quantile(self._enough_for(tails[place])[:, :steps], levels[place], axis=0, method="weibull")
+            # The usual members' extremes stand for coarser levels, which this one must not cross.
+            found[place] = (np.minimum if levels[place] < 0.5 else np.maximum)(finer, found[place])
+        found -= self.outlook.domain.whole_turns(self.outlook.values.values)
+        return self.history.shaped(found.reshape(*np.shape(q), *found.shape[1:]))
 
     def interval(self, level: float = 0.9) -> tuple[FloatArray, FloatArray]:
         """The central band that should hold a given share of the future measurements.
@@ -125,12 +144,12 @@ class Forecast:
         return low, high
 
     def probability(self, event: Callable[[FloatArray], ArrayLike], *, cumulative: bool = False) -> FloatArray:
-        """The chance of an event at each step.
+        """The chance of an event at each step. For a rare event, or one that rarely fails, more members are drawn.
 
         Parameters
         ----------
         event
-            Given `members`, it returns booleans of shape (members, steps).
+            Given an array like `members`, it returns booleans of shape (members, steps).
         cumulative
             Whether to give the chance that the event has happened by each step.
 
@@ -147,28 +166,38 @@ class Forecast:
         [1.0, 1.0, 1.0]
         """
         holds = checks.event_mask(event, self.members)
+        more = min(_MEMBERS_FOR_RARE, self.outlook.most_members())
+        if min(holds.any(axis=1).sum(), (~holds).any(axis=1).sum()) < _RARE and more > self.member_count:
+            holds = checks.event_mask(event, self.outlook.domain.wrapped(self._more(more)[:, : len(self.values)]))
         return (np.maximum.accumulate(holds, axis=1) if cumulative else holds).mean(axis=0)
 
-    @functools.cached_property
+    @property
     def horizon_steps(self) -> int | None:
-        """How many steps the forecast is expected to beat the long-run average for; None if for all of them."""
-        standardise, cycle = self.training.standardisation.forward, self.training.cycle
-        members, values = standardise(self.members), standardise(self.values.reshape(len(self.values), -1))
-        # Over a cycle, since the average is briefly right whenever the signal passes through it.
-        window = round(cycle) if cycle >= SHORTEST_FLOW_CYCLE else 1
-        ours, average = (moving_mean(((members - guess) ** 2).mean(axis=(0, 2)), window) for guess in (values, 0))
-        lost = ours > _NO_BETTER * average
-        return int(lost.argmax()) if lost.any() else None
+        """How many steps the forecast is expected to beat the long-run average for; None if for all of them.
+
+        It is of all the variables together, leaving out any that cannot be forecast at all.
+        """
+        return self._horizons.together
 
     @property
     def horizon(self) -> float | None:
         """`horizon_steps` in the data's units of time."""
-        return None if self.horizon_steps is None else self.horizon_steps * self.history.dt
+        return self._in_time(self.horizon_steps)
+
+    @property
+    def horizons_steps(self) -> dict[str, int | None]:
+        """`horizon_steps` for each variable by itself."""
+        return dict(zip(self.names, self._horizons.each, strict=True))
+
+    @property
+    def horizons(self) -> dict[str, float | None]:
+        """`horizon` for each variable by itself."""
+        return {name: self._in_time(steps) for name, steps in self.horizons_steps.items()}
 
     @functools.cached_property
     def findings(self) -> tuple[Finding, ...]:
         """The verdict as data. Each finding has a `kind`, such as "drifting", and the facts behind it."""
-        return self.deferred.findings()
+        return self.outlook.findings()
 
     @property
     def verdict(self) -> str:
@@ -232,7 +261,7 @@ class Forecast:
             t=self.t,
             values=self.values.reshape(steps, -1),
             bands={level: np.reshape(self.interval(level), (2, steps, -1)) for level in (0.9, 0.5)},
-            horizon_steps=self.horizon_steps,
+            horizons=self._horizons.each,
             truth=None if truth is None else np.reshape(truth, (steps, -1)),
         )
 
@@ -242,7 +271,7 @@ class Forecast:
         Returns
         -------
         dict
-            A sentence each for "horizon" and "verdict".
+            A sentence each for "horizon" and "verdict", and "by variable" if the variables' horizons differ.
 
         Examples
         --------
@@ -259,7 +288,41 @@ class Forecast:
             horizon = f"beats the long-run average for {steps * dt:.4g} {self.history.time_unit}"
             if dt != 1:
                 horizon += f" ({steps:,} steps)"
-        return {"horizon": horizon, "verdict": self.verdict or "no warnings"}
+        described = {"horizon": horizon}
+        if len(set(self._horizons.each)) > 1:
+            each = (f"{name} {'all' if own is None else f'{own:,}'}" for name, own in self.horizons_steps.items())
+            described["by variable"] = f"{', '.join(each)} (in steps)"
+        return described | {"verdict": self.verdict or "no warnings"}
 
     def __repr__(self) -> str:
         return f"Forecast of {', '.join(self.names)} for {len(self.values):,} steps, from {self.t[0]} to {self.t[-1]}"
+
+    @property
+    def _paths(self) -> FloatArray:
+        return self._more(self.member_count)
+
+    @functools.cached_property
+    def _drawn(self) -> dict[int, FloatArray]:
+        return {}
+
+    def _more(self, count: int) -> FloatArray:
+        """So many members, with angles unwrapped, and running on a little past the last step."""
+        if count not in self._drawn:
+            self._drawn[count] = self.outlook.members(count).values
+        return self._drawn[count]
+
+    def _enough_for(self, tail: float) -> FloatArray:
+        most = min(_MOST_MEMBERS, self.outlook.most_members())
+        if tail * (most + 1) < 1 - 1e-9:
+            raise LimitError(
+                f"A quantile {tail:.2g} from 0 or 1 needs {1 / tail:,.0f} members, and the limit for this forecast is "
+                f"{most:,}. Ask for a coarser one{', or for fewer steps' if most < _MOST_MEMBERS else ''}."
+            )
+        return self._more(min(round(_BEYOND_A_QUANTILE / tail), most))
+
+    @functools.cached_property
+    def _horizons(self) -> Horizons:
+        return horizons_of(self._paths, self.training)
+
+    def _in_time(self, steps: int | None) -> float | None:
+        return None if steps is None else steps * self.history.dt

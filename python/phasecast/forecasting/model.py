@@ -1,33 +1,30 @@
 """A fitted model."""
 
-import contextlib
 import dataclasses
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from phasecast import checks, execution
-from phasecast.arraytypes import Data, FloatArray
+from phasecast import checks
+from phasecast.arraytypes import Data
 from phasecast.data.continuation import conform, extended, joined, labelled_like
 from phasecast.data.recording import Recording
 from phasecast.errors import InputError
-from phasecast.evaluation.calibration import calibrate
-from phasecast.evaluation.ensemble import Calibration, draw_members, with_fallback
-from phasecast.evaluation.findings import Finding
-from phasecast.evaluation.verdicts import judge
-from phasecast.fields import Field, FieldState
+from phasecast.fields import Field
+from phasecast.forecasting.field_source import field_of
+from phasecast.forecasting.fitted import Fitted, Memo
 from phasecast.forecasting.forecast import Forecast
-from phasecast.methods import BASELINE, method_with_a_field
-from phasecast.predictor import Method, Predictor, Query
+from phasecast.forecasting.outlook import Outlook
+from phasecast.methods import finds_seasons, learn, learn_again
+from phasecast.predictor import Query
 from phasecast.preparation.cycle import NO_CYCLE
-from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment, runs_of
+from phasecast.preparation.history import prepared, recent_past
+from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment
 from phasecast.preparation.training import Training
 from phasecast.ranges import extent_of
 from phasecast.reporting import topics
-from phasecast.transfer.boxes import MAX_DIMENSION
 from phasecast.transfer.density import Density
 from phasecast.transfer.evolution import DensitySettings, default_bounds, evolve
 from phasecast.transfer.starts import Start, UncertainState
@@ -35,24 +32,12 @@ from phasecast.transformed import Transformed
 
 #: `update` keeps at least this many of the latest rows.
 KEPT_ROWS = 5000
-
-
-@dataclass(eq=False)
-class Memo:
-    """What is worked out on first use. Both are deterministic, so threads that race only repeat the work.
-
-    Attributes
-    ----------
-    field_predictor
-        One with a vector field, for a model whose own predictor has none.
-    """
-
-    calibration: Calibration | None = None
-    field_predictor: Predictor | None = None
+# `field` says how far it strays from the forecast over this many cycles.
+_COMPARED_CYCLES = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Model:
+class Model(Fitted):
     """Dynamics learned from a record, by `pc.fit`. A model never changes, and threads may share it.
 
     Printing it says what was read, what was chosen and why.
@@ -84,14 +69,8 @@ class Model:
     method  Linear: an autoregression on the last 5 samples
     """
 
-    method: Method
     recording: Recording
-    training: Training
-    predictor: Predictor
-    seed: int
-    threads: int | None = None
     latest: Recording | None = None
-    memo: Memo = dataclasses.field(default_factory=Memo)
 
     def forecast(self, steps: int, *, members: int = 200, run: int = -1, history: Data = None) -> Forecast:
         """Forecast on from the end of a run, or from the end of other data.
@@ -105,7 +84,8 @@ class Model:
         run
             Which run to continue, counted from 0; by default the last.
         history
-            Other measurements of the same variables to start from. The dynamics are not learned again.
+            Other measurements of the same variables to start from. The dynamics are not learned again. If the model
+            has seasons and these have no times, their phase is estimated.
 
         Returns
         -------
@@ -123,15 +103,9 @@ class Model:
         steps, members = checks.whole("steps", steps), checks.whole("members", members, minimum=2)
         size = steps * len(self.recording.names)
         checks.within_limit("steps × variables", size, checks.MAX_FORECAST_VALUES, "Ask for fewer steps.")
-        origin = self._origin(run, history)
-        query = Query(self._past(origin, self.predictor), steps)
-
-        def predict(standardised: Query) -> FloatArray:
-            return with_fallback(self.predictor.forecast(standardised), standardised.past, self.training)
-
-        with self._running():
-            values = self._in_data_units(self.predictor).answer(query, predict)
-        return Forecast(origin, origin.shaped(values), self.training, _DeferredWork(self, query, members))
+        origin, past = self._origin(run, history, self.predictor.memory)
+        past = recent_past(self.training, past, self.predictor.shortest_past, self.predictor.memory)
+        return Forecast.of(origin, self.training, Outlook(self, Query(past, steps)), members)
 
     def density(
         self,
@@ -178,9 +152,9 @@ class Model:
         ((20, 3), True)
         """
         settings, steps = DensitySettings(**options), checks.whole("steps", steps)
-        origin = self._origin(run, history)
-        with self._running(progress):
-            now, notes = self._field_state(origin)
+        origin, past = self._origin(run, history)
+        with self.running(progress):
+            now, notes = field_of(self, past, steps)
             extent = extent_of(np.vstack([now.extent.T, now.state]))
             own_start = UncertainState(now.state, now.covariance_root, default_bounds(extent))
             found = evolve(
@@ -191,7 +165,7 @@ class Model:
                 dt=origin.dt,
                 age=now.age if start is None else 0.0,
                 extent=extent,
-                cycle=self.training.cycle,
+                cycle=self.training.timescale,
             )
         measured_now = [self.recording.names[k] for k, lag in now.coordinates if k is not None and not lag]
         return dataclasses.replace(
@@ -205,9 +179,15 @@ class Model:
 
     @property
     def field(self) -> Field:
-        """The vector field that `density` uses, in the data's units; its `names` say what each coordinate is."""
-        with self._running():
-            return self._field_state(self._origin(-1, None))[0].field
+        """The vector field that `density` uses, in the data's units.
+
+        Its `names` say what each coordinate is. If it is not from the model that the forecast trusts most, its `notes`
+        say so, and how far the two differ.
+        """
+        with self.running():
+            now, notes = field_of(self, self._origin(-1, None)[1], round(_COMPARED_CYCLES * self.training.cycle))
+        now.field.notes = notes
+        return now.field
 
     def update(self, new_rows: Data, *, t: Any = None, refit: bool = False) -> "Model":
         """Take in further rows of the last run, at a cost that does not grow with the history.
@@ -240,11 +220,12 @@ class Model:
         if not refit:
             return dataclasses.replace(self, latest=latest.part(0, slice(-kept, None)))
         recording = self.recording.followed_by(joined(last_run, latest), keep=-1)
-        with self._running():
+        with self.running():
             # A column that was set aside and has come to life needs a new model altogether.
             afresh = self.training.standardisation.first_unexplained(latest.runs[0])
-            training = Training.of(recording, like=None if afresh else self.training)
-            predictor = self.method.fit(training) if afresh else self.predictor.refit(training)
+            like, find_seasons = None if afresh else self.training, finds_seasons(self.method)
+            training = Training.of(recording, self.training.hints, find_seasons=find_seasons, like=like)
+            predictor = learn(self.method, training) if afresh else learn_again(self.predictor, training)
         return dataclasses.replace(
             self, recording=recording, training=training, predictor=predictor, latest=None, memo=Memo()
         )
@@ -269,20 +250,27 @@ class Model:
         >>> bool((pc.fit(record).filter(record) - truth).std() < 0.1)
         True
         """
-        recording, predictor = conform(data, self.recording), self._in_data_units(self.predictor)
+        recording, predictor = conform(data, self.recording), Transformed(self.training.standardisation, self.predictor)
         shortest = max(self.predictor.shortest_past, SHORTEST_SEGMENT)
         if (longest := max(map(len, recording.runs))) < shortest:
             raise InputError(f"This model needs at least {shortest} samples in a row to filter; there are {longest}.")
         filtered = []
-        with self._running():
-            for run in runs_of(recording):
+        with self.running():
+            for number in range(len(recording.runs)):
+                run = prepared(
+                    self.training, recording.part(number), own=None, comparable=self._shares_clock(recording)
+                )
                 values, used = np.array(run.values), self.training.standardisation.used_columns(run)
                 for rows in used.pieces(self.training.bridge):
                     # A piece too short to find the state in is left as it was measured.
                     if used[rows].fewest_values >= shortest and used[rows].span >= predictor.shortest_past:
                         values[rows] = predictor.denoise(run[rows])
                 filtered.append(values)
-        return labelled_like(data, recording, np.concatenate(filtered))
+        return labelled_like(
+            data,
+            recording,
+            self.training.domain.like_the_data(np.concatenate(filtered), np.concatenate(recording.runs)),
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, its record and any calibration to one file, for `pc.load`.
@@ -313,14 +301,6 @@ class Model:
         )
         write_model(contents, path)
 
-    @property
-    def calibration(self) -> Calibration:
-        """How the members are widened and given up, as found on held-back data. It is worked out on first use."""
-        if self.memo.calibration is None:
-            with self._running(), execution.task("Calibrating"):
-                self.memo.calibration = calibrate(self.predictor, BASELINE, self.training)
-        return self.memo.calibration
-
     def describe(self) -> dict[str, str]:
         """Say what was read, what was chosen and why.
 
@@ -343,72 +323,33 @@ class Model:
             cycle = f"about {training.cycle:.3g} samples"
         else:
             cycle = f"{NO_CYCLE:g} samples or fewer, as for a map or for noise"
-        noise = training.standardisation.listed(np.round(self.predictor.noise_sd, 3), ".1%")
-        chosen = {topic: str(entry) for topic, entry in self.predictor.describe(training).items()}
-        return {"data": " ".join(data), "cycle": cycle, "noise": f"{noise} (of the standard deviation)", **chosen}
+        described = {"data": " ".join(data), "cycle": cycle}
+        if training.seasons:
+            how = "as given" if training.hints.seasons else "found in the record"
+            described["seasons"] = f"{training.seasons.describe()}, {how}"
+        described["noise"] = training.describe_noise(self.predictor.noise_sd)
+        return described | {topic: str(entry) for topic, entry in self.predictor.describe(training).items()}
 
     def __repr__(self) -> str:
         return topics(self.describe())
 
-    @contextlib.contextmanager
-    def _running(self, progress: bool = False) -> Iterator[None]:
-        with execution.running(self.threads, progress), execution.serial_blas:
-            yield
-
-    def _origin(self, run: int, history: Data) -> Recording:
-        """The one run that a forecast continues."""
+    def _origin(self, run: int, history: Data, memory: int | None = None) -> tuple[Recording, Segment]:
+        """The one run that a forecast continues, and the same prepared."""
+        own = None
         if history is not None:
-            return conform(history, self.recording).part(run)
-        if self.latest and run in (-1, len(self.recording.runs) - 1):
-            return self.latest
-        return self.recording.part(run)
-
-    def _past(self, origin: Recording, predictor: Predictor) -> Segment:
-        return self.training.recent_past(origin, predictor.shortest_past, predictor.memory)
-
-    def _in_data_units(self, predictor: Predictor) -> Transformed:
-        return Transformed(self.training.standardisation, predictor)
-
-    def _field_state(self, origin: Recording) -> tuple[FieldState, tuple[str, ...]]:
-        """In the data's units; with a note, if another method had to be fitted for it."""
-        if own := self._in_data_units(self.predictor).field_state(self._past(origin, self.predictor)):
-            return own, ()
-        variables = self.training.variables
-        checks.within_limit("For a density, the number of variables", variables, MAX_DIMENSION, "Choose fewer.")
-        method = method_with_a_field(variables)
-        predictor = self.memo.field_predictor = self.memo.field_predictor or method.fit(self.training)
-        found = self._in_data_units(predictor).field_state(self._past(origin, predictor))
-        assert found is not None
-        name = type(method).__name__
-        return found, (f"The model has no vector field in the measured variables, so {name} was fitted to give one.",)
-
-
-@dataclass(frozen=True, eq=False)
-class _DeferredWork:
-    """What a forecast needs the calibration for. The query is in the data's units."""
-
-    model: Model
-    query: Query
-    count: int
-
-    def members(self) -> FloatArray:
-        model = self.model
-        # A hidden state or a window takes about the memory of four variables.
-        size = self.count * self.query.steps * max(len(model.recording.names), 4)
-        checks.within_limit(
-            "members × steps × variables", size, checks.MAX_MEMBER_VALUES, "Ask for fewer members or steps."
+            origin = conform(history, self.recording).part(run)
+        else:
+            origin = self.recording.part(run)
+            own = run % len(self.recording.runs)
+            if self.latest and own == len(self.recording.runs) - 1:
+                origin = self.latest
+        return origin, prepared(
+            self.training,
+            origin,
+            own=own,
+            comparable=self._shares_clock(origin),
+            last=memory or KEPT_ROWS + self.predictor.memory,
         )
 
-        def draw(standardised: Query) -> FloatArray:
-            return draw_members(
-                model.predictor, model.training, model.calibration, standardised, self.count, model.seed
-            )
-
-        with model._running():
-            return model._in_data_units(model.predictor).answer(self.query, draw)
-
-    def findings(self) -> tuple[Finding, ...]:
-        model = self.model
-        with model._running():
-            past = model.training.standardisation.apply(self.query.past)
-            return judge(model.training, model.calibration.errors, past, BASELINE)
+    def _shares_clock(self, other: Recording) -> bool:
+        return (other.calendar, other.dt) == (self.recording.calendar, self.recording.dt)

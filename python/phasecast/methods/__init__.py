@@ -3,17 +3,24 @@
 from phasecast.errors import InputError
 from phasecast.methods.analogue import Analogue
 from phasecast.methods.auto import Auto
+from phasecast.methods.choice.comparison import weighed_again
+from phasecast.methods.choice.mixture import Mixture
+from phasecast.methods.choice.view import View
 from phasecast.methods.delaunay import Delaunay
 from phasecast.methods.delay_map import DelayMap
+from phasecast.methods.direct.settings import Direct
 from phasecast.methods.flow.method import Flow
-from phasecast.methods.linear import Linear
+from phasecast.methods.flow.specification import FEWEST_COORDINATES
+from phasecast.methods.linear import Linear, PlainLinear
 from phasecast.methods.local_linear import LocalLinear
-from phasecast.predictor import Method
+from phasecast.predictor import Method, Predictor
+from phasecast.preparation.training import Training
 
 BY_NAME: dict[str, type[Method]] = {
     "auto": Auto,
     "flow": Flow,
     "delay-map": DelayMap,
+    "direct": Direct,
     "linear": Linear,
     "delaunay": Delaunay,
     "local-linear": LocalLinear,
@@ -21,7 +28,7 @@ BY_NAME: dict[str, type[Method]] = {
 }
 
 #: What calibration, verdicts and backtests measure a forecast against.
-BASELINE: Method = Linear()
+BASELINE: Method = PlainLinear()
 
 
 def as_method(given: Method | str | None) -> Method:
@@ -36,7 +43,32 @@ def as_method(given: Method | str | None) -> Method:
     return given
 
 
+def learn(method: Method, training: Training) -> Predictor:
+    """Any method that makes nothing of given seasons by itself learns what is left about them."""
+    if isinstance(method, Auto | Flow | DelayMap | Direct | Linear) or not training.hints.seasons:
+        return method.fit(training)
+    view = View(training).about_the_seasons()
+    return view.around(method.fit(view.training))
+
+
+def learn_again(predictor: Predictor, training: Training) -> Predictor:
+    refitted = predictor.refit(training)
+    if isinstance(refitted, Mixture) and refitted.calibration:
+        return weighed_again(refitted, BASELINE.fit(training), training)
+    return refitted
+
+
+def finds_seasons(method: Method) -> bool:
+    """Only held-out forecasts can tell a season from a steady rhythm of the dynamics, and only `Auto` tries both."""
+    return isinstance(method, Auto)
+
+
+def tries_nonlinear_models(method: Method) -> bool:
+    """Of a method from outside, nothing is known."""
+    return type(method) in BY_NAME.values() and not isinstance(method, Linear)
+
+
 def method_with_a_field(variables: int) -> Method:
     """One whose dynamics are sure to be a vector field in the measured variables."""
-    # Fewer than three variables cannot be the whole state of a chaotic flow, so they are embedded.
-    return Flow(sensors=False) if variables >= 3 else Delaunay(lookback=1)
+    # Fewer variables cannot be the whole state of a chaotic flow, so they are embedded.
+    return Flow(sensors=False) if variables >= FEWEST_COORDINATES else Delaunay(lookback=1)

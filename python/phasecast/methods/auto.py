@@ -1,68 +1,170 @@
-"""The default: try what suits the record, and keep what its evidence favours."""
+"""The default: try what suits the record, and mix what forecasts held-out parts of it best.
 
+The constants were tuned on the measured records and the skill benchmark together.
+"""
+
+import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from phasecast.methods.choice.candidate import Specification
-from phasecast.methods.choice.comparison import choose, learn_in_rounds
-from phasecast.methods.choice.rescaling import at_a_sensible_rate, on_a_log_scale
-from phasecast.methods.delay_map import map_specifications
-from phasecast.methods.flow.specification import MOST_COORDINATES, FlowSpecification, flow_rounds
-from phasecast.methods.linear import LinearSpecification
+import numpy as np
+
+from phasecast.errors import InputError
+from phasecast.evaluation.trials import Entry
+from phasecast.methods.choice.candidate import Candidate
+from phasecast.methods.choice.comparison import (
+    Survivor,
+    best_of,
+    best_on_a_power_scale,
+    exact_fit,
+    learn_in_rounds,
+    learn_on_the_better_scale,
+    screened,
+    weighed,
+)
+from phasecast.methods.choice.view import View
+from phasecast.methods.delay_map import gentle_map, map_specifications
+from phasecast.methods.direct.settings import direct_of
+from phasecast.methods.flow.specification import FEWEST_COORDINATES, MOST_COORDINATES, FlowSpecification, flow_rounds
+from phasecast.methods.linear import LinearSpecification, autoregression_of
 from phasecast.predictor import Predictor
 from phasecast.preparation.training import FEWEST_FOR_NONLINEAR, Training
-from phasecast.statespace.initial_guess import InitialGuess
+from phasecast.preparation.transforms.reduction import MOST_DIRECTIONS, Reduction
 
 # With more variables than these, delay maps cost too much, and so do hidden coordinates.
 _MOST_FOR_MAPS, _MOST_FOR_HIDDEN = 8, 4
+# Hidden coordinates are slow to fit. They are tried if a map leads an autoregression by this many nats a measurement
+# and has less process noise than measurement noise; or if there is next to no noise, since evidence then misleads.
+_MAP_LEAD, _NEXT_TO_NO_NOISE = 0.02, 1e-9
+# The cheapest of them goes first, and the others follow unless it trails the map by this much.
+_HIDDEN_DEFICIT = 1.0
+# Further maps are not tried if the first is between that lead and this deficit: the record is then as good as linear.
+_MAP_DEFICIT = 0.3
+# Further flows are not tried if the first trail an autoregression by this many nats a measurement, and miss this
+# share of the variance of a step. The variables are then far from being the state.
+_FLOW_DEFICIT, _MISSED_STEP = 0.5, 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
 class Auto:
-    """The default method, which chooses among `Flow`, `DelayMap` and `Linear`, and averages those that come close.
+    """The default method, which mixes `Flow`, `DelayMap`, `Direct` and `Linear` by how well each forecasts.
 
-    Candidates are fitted from the simplest up, until one leaves nothing but noise. They are judged by their
-    evidence, and by how long their forecasts last. It has no settings; `print(model)` says what it kept and why.
+    Nonlinear candidates are fitted from the simplest up, and one that leaves nothing but noise is kept alone.
+    Otherwise the best of each family forecast parts of the record that they have not learned from, and their scores
+    set their shares at each lead. It has no settings; `print(model)` says what it kept and why.
 
     Examples
     --------
     >>> import phasecast as pc
     >>> model = pc.fit(pc.systems.lorenz().simulate(1000, noise=0.1), method=pc.Auto())
     >>> model.describe()["why"]
-    'of ... candidates, a Flow has the greatest evidence, ...'
+    'of ... candidates, a Flow ...'
     """
 
     def fit(self, training: Training) -> Predictor:
         """As `Method.fit`; `pc.fit` calls it."""
-        return at_a_sensible_rate(_learn, training)
+        whole, groups = View(training), []
+        for view in _nonlinear_views(whole):
+            linear = view.learn(LinearSpecification())
+            groups.append(_nonlinear_candidates(view, best_of([linear, *best_on_a_power_scale([linear], view)]).score))
+            # Evidence cannot compare two views, so only the first may win by it.
+            if len(groups) == 1 and (exact := exact_fit([linear, *groups[0][0]], training)):
+                return exact
+        baseline = autoregression_of(whole)
+        survivors = [*_plain_survivors(whole, baseline)]
+        count = len(survivors) + sum(len(own) for group in groups for own in group)
+        survivors += [survivor for group in groups for own in group for survivor in screened(own)]
+        return weighed(survivors, baseline, training, candidates=count)
 
 
-def _learn(guess: InitialGuess) -> Predictor:
-    return choose([LinearSpecification().learn(guess), *learn_in_rounds(candidate_rounds(guess), guess)], guess)
+def _nonlinear_views(whole: View) -> Iterator[View]:
+    """The sensors that are not mere noise, unless they are many; and the few directions that say as much, if any."""
+    if whole.training.samples < FEWEST_FOR_NONLINEAR:
+        return
+    view = whole.about_what_is_certain()
+    values, roughness = np.concatenate(view.guess.cleaned), view.guess.noise_variance
+    useful = view.through(Reduction.without_noise(values, roughness))
+    variables = useful.training.variables
+    if variables <= MOST_DIRECTIONS:
+        yield useful.at_a_sensible_rate()
+    if variables > FEWEST_COORDINATES and (
+        reduced := Reduction.of(values, roughness, in_any_case=variables > MOST_COORDINATES)
+    ):
+        yield view.through(reduced).at_a_sensible_rate()
+    elif variables > MOST_DIRECTIONS:
+        yield useful.at_a_sensible_rate()
 
 
-def candidate_rounds(guess: InitialGuess) -> list[list[Specification]]:
-    """What is tried beside an autoregression. A round is needed only if those before it leave more than noise.
+def _nonlinear_candidates(view: View, linear_score: float) -> list[list[Candidate]]:
+    """In groups that are screened apart.
 
     ========================  ===========================================================================
     record                    candidates
     ========================  ===========================================================================
-    short, or over 24 wide    none
     smooth, 3 or more wide    flows; last, as it may be part of the state, hidden coordinates and one map
-    smooth, 1 or 2 wide       flows; last, maps, and those and an autoregression on a log scale
-    not smooth                that last round alone, but with flows in place of maps if over 8 wide
+    smooth, 1 or 2 wide       a flow of the two; maps; last, if those do well, flows with hidden coordinates
+    not smooth                maps; or flows, if over 8 wide
     ========================  ===========================================================================
     """
-    variables = guess.variables
-    if guess.samples < FEWEST_FOR_NONLINEAR or variables > MOST_COORDINATES:
-        return []
-    maps = map_specifications(guess) if variables <= _MOST_FOR_MAPS else []
-    rounds: list[list[Specification]] = [[]]
-    if guess.is_smooth or not maps:
-        rounds = [[*flows] for flows in flow_rounds(guess)]
-    if guess.is_smooth and variables >= 3:
-        if variables <= _MOST_FOR_HIDDEN:
-            rounds[-1].append(FlowSpecification(degree=2, hidden=2))
-        rounds[-1] += maps[-1:]
-    else:
-        rounds[-1] += [*maps, *on_a_log_scale([LinearSpecification(), *maps], guess)]
-    return rounds
+    guess = view.guess
+    if guess.variables > _MOST_FOR_MAPS:
+        return [_of_the_whole_state(view, linear_score)]
+    if not guess.is_smooth:
+        return [_maps(view, linear_score)]
+    found = (_of_part_of_the_state if guess.variables < FEWEST_COORDINATES else _of_the_whole_state)(view, linear_score)
+    if best_of(found).leaves_only_noise or best_of(found).score > linear_score - _MAP_DEFICIT:
+        return [found]
+    # Where an autoregression leads, the dynamics are at most gently nonlinear, and evidence cannot screen for that.
+    return [found, learn_in_rounds([[gentle_map(guess)]], view)]
+
+
+def _maps(view: View, linear_score: float) -> list[Candidate]:
+    def unlike_linear(first: Candidate) -> bool:
+        return not -_MAP_DEFICIT < first.score - linear_score < _MAP_LEAD
+
+    return learn_on_the_better_scale(map_specifications(view.guess), view, worth_more=unlike_linear)
+
+
+def _of_part_of_the_state(view: View, linear_score: float) -> list[Candidate]:
+    *unhidden, (*ample, fewest) = flow_rounds(view.guess)
+    found = learn_in_rounds(unhidden, view)
+    if found and best_of(found).leaves_only_noise:
+        return found
+    found += _maps(view, linear_score)
+    best = best_of(found)
+    deterministic = best.kalman.process_variance.mean() < best.kalman.noise_variance.mean()
+    if (deterministic and best.score > linear_score + _MAP_LEAD) or view.guess.noise_variance.max() < _NEXT_TO_NO_NOISE:
+        cheapest = view.learn(fewest)
+        if cheapest.score > best.score - _HIDDEN_DEFICIT:
+            found += [cheapest, *learn_in_rounds([ample], view)]
+    return [own for own in found if own is best or own.score > best.score - _HIDDEN_DEFICIT]
+
+
+def _of_the_whole_state(view: View, linear_score: float) -> list[Candidate]:
+    guess, rounds = view.guess, flow_rounds(view.guess)
+    found = learn_in_rounds(rounds[:1], view)
+    step = np.concatenate([np.diff(run, axis=0) for run in guess.cleaned]).var(axis=0).mean()
+    best = best_of(found)
+    promising = best.score > linear_score - _FLOW_DEFICIT or best.kalman.process_variance.mean() < _MISSED_STEP * step
+    if promising and not best.leaves_only_noise:
+        found += learn_in_rounds(rounds[1:], view)
+    if best_of(found).leaves_only_noise:
+        return found
+    if promising:
+        hidden = [FlowSpecification(degree=2, hidden=2)] if guess.variables <= _MOST_FOR_HIDDEN else []
+        found += learn_in_rounds([hidden], view) + best_on_a_power_scale(found, view)
+    maps = learn_on_the_better_scale(map_specifications(guess)[-1:], view) if guess.variables <= _MOST_FOR_MAPS else []
+    return found + maps if promising else maps
+
+
+def _plain_survivors(whole: View, baseline: Predictor) -> list[Survivor]:
+    """Those that cost too little to need screening."""
+    scaled = whole.on_a_power_scale
+    linear = [baseline, *([autoregression_of(scaled)] if scaled else [])]
+    if whole.training.seasons:
+        linear.append(autoregression_of((scaled or whole).about_the_seasons()))
+    survivors = [Survivor("Linear", Entry(predictor)) for predictor in linear]
+    # A record may be too short for it.
+    with contextlib.suppress(InputError):
+        survivors.append(Survivor("Direct", Entry(direct_of(whole))))
+    return survivors

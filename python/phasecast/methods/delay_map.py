@@ -13,8 +13,9 @@ import numpy as np
 from phasecast import checks
 from phasecast.arraytypes import FloatArray
 from phasecast.methods.choice.candidate import Candidate
-from phasecast.methods.choice.comparison import choose, learn_in_rounds
-from phasecast.methods.choice.rescaling import at_a_sensible_rate, on_a_log_scale
+from phasecast.methods.choice.comparison import learn_on_the_better_scale
+from phasecast.methods.choice.view import View
+from phasecast.methods.choice.within_family import chosen_among
 from phasecast.predictor import Predictor
 from phasecast.preparation.training import Training
 from phasecast.ranges import widened
@@ -36,10 +37,12 @@ class _Window(NamedTuple):
 
 
 _WINDOWS_IN_CYCLES = (_Window(0.8, 8, 1.0), _Window(1.3, 11, 1.0), _Window(0.4, 5, 0.6))
+# This one was tuned on the measured records.
+_GENTLE_WINDOW = _Window(0.8, 8, 2.5)
 # Fewer samples a cycle than this pin down the state only over several cycles. These lengths count samples.
 _COARSE_CYCLE = 12
 _COARSE_WINDOWS = (_Window(16, 14, 1.0), _Window(24, 11, 1.0), _Window(32, 20, 1.3), _Window(10, 8, 1.0))
-_MAP_WINDOWS = (_Window(2, 2, 0.7), _Window(4, 4, 1.0), _Window(1, 1, 0.7), _Window(8, 6, 1.0), _Window(20, 10, 1.5))
+_MAP_WINDOWS = (_Window(4, 4, 1.0), _Window(2, 2, 0.7), _Window(1, 1, 0.7), _Window(8, 6, 1.0), _Window(20, 10, 1.5))
 # Each further variable adds components, and the centres for each fall by this power of their number.
 _COMPONENTS_PER_VARIABLE, _CENTRES, _CENTRES_EXPONENT, _FEWEST_CENTRES = 2, 200, 0.6, 20
 # The values in a window that is chosen; and the limits on what may be asked for, over all the variables.
@@ -64,7 +67,7 @@ class DelayMap:
     """Linear plus Gaussian radial functions of the principal components of a faded window, fitted through a filter.
 
     It suits part of the state, coarse sampling, and maps. Several windows are tried unless one is given, and the
-    best are kept. A skewed variable is also tried on a log scale.
+    best are kept. A skewed variable is also tried on a log or root scale.
 
     Parameters
     ----------
@@ -101,15 +104,14 @@ class DelayMap:
         if self.width is not None:
             checks.positive("width", self.width)
         if self.window is None:
-            return at_a_sensible_rate(self._learn, training)
-        training.require(2 * self.window + 8, f"a window of {self.window}")
-        return self._learn(InitialGuess.of(training, max(usual_burn_in(training), int(self.window))))
-
-    def _learn(self, guess: InitialGuess) -> Predictor:
+            view = View(training).about_what_is_certain().at_a_sensible_rate()
+        else:
+            training.require(2 * self.window + 8, f"a window of {self.window}")
+            view = View(training, burn_in=max(usual_burn_in(training), int(self.window))).about_what_is_certain()
         given = {name: value for name, value in vars(self).items() if value is not None}
         # With the settings imposed, some specifications become the same.
-        maps = list(dict.fromkeys(dataclasses.replace(usual, **given) for usual in map_specifications(guess)))
-        return choose(learn_in_rounds([[*maps, *on_a_log_scale(maps, guess)]], guess), guess)
+        maps = list(dict.fromkeys(dataclasses.replace(usual, **given) for usual in map_specifications(view.guess)))
+        return chosen_among(learn_on_the_better_scale(maps, view), training)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -175,22 +177,29 @@ class MapSpecification:
 
 
 def map_specifications(guess: InitialGuess) -> list[MapSpecification]:
-    variables = guess.variables
     windows: tuple[_Window, ...]
     if not guess.is_smooth:
         windows = _MAP_WINDOWS
-    elif guess.cycle < _COARSE_CYCLE:
+    elif guess.timescale < _COARSE_CYCLE:
         windows = _COARSE_WINDOWS
     else:
-        windows = tuple(window._replace(length=window.length * guess.cycle) for window in _WINDOWS_IN_CYCLES)
+        windows = tuple(window._replace(length=window.length * guess.timescale) for window in _WINDOWS_IN_CYCLES)
+    return list(dict.fromkeys(_specification(window, guess) for window in windows))
+
+
+def gentle_map(guess: InitialGuess) -> MapSpecification:
+    """With radial functions so wide that they act as a polynomial of low degree."""
+    return _specification(_GENTLE_WINDOW._replace(length=_GENTLE_WINDOW.length * guess.training.cycle), guess)
+
+
+def _specification(window: _Window, guess: InitialGuess) -> MapSpecification:
+    variables = guess.variables
     longest = max(min(guess.data.burn_in, _MOST_VALUES // variables), 1)
-    centres = max(guess.centre_count(max(round(_CENTRES / variables**_CENTRES_EXPONENT), _FEWEST_CENTRES)), 1)
-    specifications = []
-    for window in windows:
-        # More variables show the state in fewer samples.
-        samples = int(np.clip(round(window.length / variables**0.5), 1, longest))
-        components = min(window.components + _COMPONENTS_PER_VARIABLE * (variables - 1), samples * variables)
-        specifications.append(
-            MapSpecification(window=samples, components=components, centres=centres, width=window.width)
-        )
-    return list(dict.fromkeys(specifications))
+    # More variables show the state in fewer samples.
+    samples = int(np.clip(round(window.length / variables**0.5), 1, longest))
+    return MapSpecification(
+        window=samples,
+        components=min(window.components + _COMPONENTS_PER_VARIABLE * (variables - 1), samples * variables),
+        centres=max(guess.centre_count(max(round(_CENTRES / variables**_CENTRES_EXPONENT), _FEWEST_CENTRES)), 1),
+        width=window.width,
+    )

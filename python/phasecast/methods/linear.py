@@ -8,11 +8,13 @@ import numpy as np
 from phasecast import checks
 from phasecast.arraytypes import FloatArray
 from phasecast.methods.choice.candidate import Candidate
-from phasecast.methods.choice.rescaling import at_a_sensible_rate
+from phasecast.methods.choice.view import View
 from phasecast.predictor import Predictor, Query
+from phasecast.preparation.noise import without_spikes
 from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment
 from phasecast.preparation.training import Training
-from phasecast.statespace.algebra import covariance_root, ridge_regression
+from phasecast.statespace.algebra import covariance_root
+from phasecast.statespace.autoregression import least_squares
 from phasecast.statespace.initial_guess import InitialGuess
 from phasecast.statespace.kalman_filter import KalmanFilter, WeightPosterior
 from phasecast.statespace.layout import Parametrisation
@@ -23,14 +25,12 @@ from phasecast.statespace.window_dynamics import AutoregressiveDynamics, windows
 _MOST_VALUES, _VALUES_LIMIT = 256, 1024
 _SAMPLES_PER_COEFFICIENT = 6
 _MOST_SAMPLES = 50_000
-# A linear model is as good far from the data as near them, so its bounds only keep it finite.
-_BOUND = 2000.0
-# The measurements are taken as exact, but the filter needs some noise: this share of the innovations' variance.
-_NOMINAL_NOISE = 1e-6
+# In nats a measurement. Tuned on the measured records.
+_SCALE_LEAD = 0.1
 # What a broad prior on each coefficient costs the evidence, in nats.
 _COEFFICIENT_COST = 2
-# For each row: ridges and a floor that only keep an exactly linear record solvable.
-_RIDGE, _ORDER_RIDGE, _ORDER_FLOOR, _LEAST_VARIANCE = 1e-12, 1e-10, 1e-9, 1e-14
+# For each row: a ridge and a floor that only keep an exactly linear record solvable.
+_ORDER_RIDGE, _ORDER_FLOOR = 1e-10, 1e-9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +42,8 @@ class Linear:
     Parameters
     ----------
     order
-        The samples looked back over. By default it is chosen by Akaike's criterion, corrected for small samples.
+        The samples looked back over. By default it is chosen by Akaike's criterion, corrected for small samples,
+        and skewed variables are tried on a log or root scale.
 
     Examples
     --------
@@ -57,11 +58,32 @@ class Linear:
     def fit(self, training: Training) -> Predictor:
         """As `Method.fit`; `pc.fit` calls it."""
         if self.order is None:
-            return at_a_sensible_rate(lambda guess: Autoregression.learn(guess.training, _best_order(guess)), training)
+            return autoregression_of(on_its_better_scale(View(training).about_what_is_certain()))
         order = checks.whole("order", self.order)
         checks.within_limit("order × variables", order * training.variables, _VALUES_LIMIT, "Lower the order.")
         training.require((training.variables + 1) * (order + 2), f"an autoregression of order {order}")
-        return Autoregression.learn(training, order)
+        view = View(training).about_what_is_certain()
+        return view.around(Autoregression.learn(view.training, order))
+
+
+class PlainLinear:
+    """An autoregression of the record as it is, which is what verdicts and backtests measure a forecast against."""
+
+    def fit(self, training: Training) -> Predictor:
+        return autoregression_of(View(training))
+
+
+def on_its_better_scale(view: View) -> View:
+    """A power scale, if that gives an autoregression clearly more evidence."""
+    if view.on_a_power_scale is None:
+        return view
+    plain, scaled = (view.learn(LinearSpecification(), on_a_power_scale=on).score for on in (False, True))
+    return view.on_a_power_scale if scaled > plain + _SCALE_LEAD else view
+
+
+def autoregression_of(view: View) -> Predictor:
+    view = view.at_a_sensible_rate()
+    return view.around(Autoregression.learn(view.training, _best_order(view.guess)))
 
 
 class LinearSpecification:
@@ -69,12 +91,11 @@ class LinearSpecification:
 
     def learn(self, guess: InitialGuess) -> Candidate:
         order = _best_order(guess)
-        kalman = _least_squares(guess.cleaned, order)
+        kalman = least_squares(guess.cleaned, order)
         likelihood = Likelihood.of(kalman, guess.data.inputs_for(kalman))
         coefficients = (order * guess.variables + 1) * guess.variables
         return Candidate(
             family="Linear",
-            is_baseline=True,
             kalman=kalman,
             unknowns=coefficients,
             evidence=-0.5 * likelihood.cost - _COEFFICIENT_COST * coefficients,
@@ -106,7 +127,12 @@ class Autoregression:
     @classmethod
     def learn(cls, training: Training, order: int) -> "Autoregression":
         data = FitData.of(training.latest(_MOST_SAMPLES), burn_in=order)
-        kalman = _least_squares([segment.filled() for segment in data.segments], order)
+        kalman = least_squares([segment.filled() for segment in data.segments], order)
+        despiked = [without_spikes(segment) for segment in data.segments]
+        if any(cleaned is not segment for cleaned, segment in zip(despiked, data.segments, strict=True)):
+            # The spikes may be faults or the signal itself. The filter scores both fits on the record as it is.
+            fits = kalman, least_squares([segment.filled() for segment in despiked], order)
+            kalman = min(fits, key=lambda fit: Likelihood.of(fit, data.inputs_for(fit)).cost)
         sensitivity = Parametrisation.identity(kalman.dynamics.layout).sensitivity(pool=1)
         root = covariance_root(Likelihood.of(kalman, data.inputs_for(kalman), sensitivity).curvature, 1.0)
         assert isinstance(kalman.dynamics, AutoregressiveDynamics)
@@ -115,8 +141,7 @@ class Autoregression:
             intercepts=kalman.weights,
             innovation_variance=kalman.process_variance,
             noise_variance=kalman.noise_variance,
-            # Rows of zeros change no distribution. They set which random numbers a seed spends on what.
-            intercept_root=np.insert(root, np.arange(len(root)), 0, axis=0),
+            intercept_root=np.array(root),
             memory=2 * order + 8,
         )
 
@@ -149,8 +174,7 @@ class Autoregression:
         return self.learn(training, self.dynamics.window)
 
     def describe(self, training: Training) -> Mapping[str, object]:
-        error = training.standardisation.listed(np.sqrt(self.innovation_variance).round(3), ".1%")
-        noise = f"at most {error} (of the standard deviation), which is the error one step ahead"
+        noise = training.describe_noise(np.sqrt(self.innovation_variance), at_most=True)
         return {"noise": noise, "method": f"Linear: {self.dynamics.describe()}"}
 
 
@@ -171,21 +195,3 @@ def _best_order(guess: InitialGuess) -> int:
         penalty = 2 * terms * variables * rows / max(rows - terms - variables - 1, 0.5)
         scores.append(rows * np.linalg.slogdet(residual)[1] + penalty)
     return int(np.argmin(scores)) + 1
-
-
-def _least_squares(runs: list[FloatArray], order: int) -> KalmanFilter:
-    variables = runs[0].shape[1]
-    coefficients, intercepts, variances = (
-        np.empty((variables, order * variables)),
-        np.empty(variables),
-        np.empty(variables),
-    )
-    for variable in range(variables):
-        past, present = windows_before(runs, order * variables, variable)
-        design = np.column_stack([past, np.ones(len(past))])
-        weights = ridge_regression(design, present[:, 0], _RIDGE * len(past))
-        coefficients[variable], intercepts[variable] = weights[:-1], weights[-1]
-        freedom = max(len(past) - len(weights), 1)
-        variances[variable] = np.sum((present[:, 0] - design @ weights) ** 2) / freedom + _LEAST_VARIANCE
-    dynamics = AutoregressiveDynamics(coefficients, np.tile([-_BOUND, _BOUND], (variables, 1)))
-    return KalmanFilter(dynamics, intercepts, variances, _NOMINAL_NOISE * variances)

@@ -4,7 +4,7 @@ import abc
 import dataclasses
 import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +27,8 @@ _MEMORY_REACHES = 30
 # The field's kinks hide part of a step's error from the integrator, so a forecast asks it for more than usual.
 # A member is perturbed by far more than the second.
 _FORECAST_TOLERANCE, _MEMBER_TOLERANCE = 3e-8, 1e-3
+# A forecast is integrated this many samples at a time.
+_FORECAST_STRETCH = 128
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +54,7 @@ class FieldMethod(abc.ABC):
         smoother = given_smoother(mu and training.standardisation.per_coordinate("mu", mu), self.order, training.dt)
         smoother = smoother or cross_validate(training.segments, self.order).smoother
         lags, note = choose_lags(training, self.embedding, self.dimensions(), type(self).__name__)
-        lookback = round(_LOOKBACK_CYCLES * training.cycle) if self.lookback is None else self.lookback
+        lookback = round(_LOOKBACK_CYCLES * training.timescale) if self.lookback is None else self.lookback
         empty = Reconstruction(
             method=self,
             smoother=smoother,
@@ -136,23 +138,39 @@ class Reconstruction:
 
     def forecast(self, query: Query) -> FloatArray:
         start = self.field_state(query.past)
-        path = self.field.integrate(start.state, np.r_[-start.age, 1 : query.steps + 1], tolerance=_FORECAST_TOLERANCE)
-        return path[1:, present_coordinates(self.lags)]
+        return self._follow(start, start.state[None], query.steps, _FORECAST_STRETCH, _FORECAST_TOLERANCE)[0]
 
     def members(self, query: Query, count: int, spread: float, rng: np.random.Generator) -> FloatArray:
         start = self.field_state(query.past)
         # The field passes through noisy points, so its error acts like process noise of that size now and then.
         process_sd = spread * np.maximum(np.repeat(self.noise_sd, list(map(len, self.lags))), LEAST_PERTURBATION) / 2
-        interval = max(self.lookback // 2, 1)
-        states, now, paths = np.tile(start.state, (count, 1)), -start.age, []
-        for first in range(1, query.steps + 1, interval):
-            times = np.r_[now, first : min(first + interval, query.steps + 1)]
-            path = self.field.integrate(
-                states + process_sd * rng.standard_normal(states.shape), times, tolerance=_MEMBER_TOLERANCE
-            )
+        states, interval = np.tile(start.state, (count, 1)), max(self.lookback // 2, 1)
+        return self._follow(
+            start,
+            states,
+            query.steps,
+            interval,
+            _MEMBER_TOLERANCE,
+            lambda: process_sd * rng.standard_normal(states.shape),
+        )
+
+    def _follow(
+        self,
+        start: FieldState,
+        states: FloatArray,
+        steps: int,
+        stretch: int,
+        tolerance: float,
+        process_noise: Callable[[], FloatArray | float] = lambda: 0.0,
+    ) -> FloatArray:
+        """Always in whole stretches, as the integrator's steps depend on where it is to stop."""
+        now, paths = -start.age, []
+        for first in range(1, steps + 1, stretch):
+            times = np.r_[now, first : first + stretch]
+            path = self.field.integrate(states + process_noise(), times, tolerance=tolerance)
             states, now = path[:, -1], times[-1]
             paths.append(path[:, 1:, present_coordinates(self.lags)])
-        return np.concatenate(paths, axis=1)
+        return np.concatenate(paths, axis=1)[:, :steps]
 
     def denoise(self, segment: Segment) -> FloatArray:
         return self.smoother(segment)[0]

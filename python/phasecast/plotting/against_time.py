@@ -19,15 +19,16 @@ def plot_forecast(
     t: NDArray[Any],
     values: FloatArray,
     bands: Mapping[float, FloatArray],
-    horizon_steps: int | None,
+    horizons: Sequence[int | None],
     truth: FloatArray | None,
 ) -> Figure:
-    """`bands` has the low and the high edge at each level, the wider first."""
+    """`bands` has the low and the high edge at each level, the wider first. `horizons` count steps."""
     names = names[:MOST_PANELS]
     figure, axes = panels(len(names), height=3.2 if len(names) == 1 else 2.0, sharex=True)
-    trusted = len(t) if horizon_steps is None else horizon_steps + 1
     marker = "." if len(t) == 1 else ""
     for column, (name, panel) in enumerate(zip(names, axes[:, 0], strict=True)):
+        horizon_steps = horizons[column]
+        trusted = len(t) if horizon_steps is None else horizon_steps + 1
         panel.plot(past_t, past[:, column], color=PAST, lw=0.9, label="measured")
         for (level, edges), opacity in zip(bands.items(), (0.15, 0.2), strict=True):
             panel.fill_between(t, *edges[..., column], color=FORECAST, alpha=opacity, lw=0, label=f"{level:.0%} band")
@@ -40,7 +41,8 @@ def plot_forecast(
         panel.set_ylabel(plain(name))
         panel.margins(x=0.01)
     axes[-1, 0].set_xlabel(plain(time_name))
-    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=6, frameon=False)
+    fullest = max((panel.get_legend_handles_labels() for panel in axes[:, 0]), key=lambda entries: len(entries[1]))
+    figure.legend(*fullest, loc="outside upper center", ncols=6, frameon=False)
     return figure
 
 

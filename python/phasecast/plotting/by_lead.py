@@ -11,6 +11,7 @@ from phasecast.plotting.canvas import ACCENT, FORECAST, PAST, panels, plain
 _STYLES = {
     "mean": {"color": PAST, "ls": ":", "lw": 1},
     "persistence": {"color": "#999999", "ls": "--", "lw": 1},
+    "seasonal": {"color": "#cc79a7", "ls": "-.", "lw": 1},
     "linear": {"color": "#009e73", "lw": 1},
     "model": {"color": ACCENT, "lw": 1},
     "phasecast": {"color": FORECAST, "lw": 2},
@@ -40,5 +41,5 @@ def plot_backtest(
     coverage_panel.yaxis.set_major_formatter(PercentFormatter(1))
     figure.supxlabel(f"lead ({time_unit})", fontsize="medium")
     handles = error_panel.get_legend_handles_labels()
-    figure.legend(*handles, loc="outside upper center", ncols=5, frameon=False, title=plain(title))
+    figure.legend(*handles, loc="outside upper center", ncols=6, frameon=False, title=plain(title))
     return figure

@@ -19,10 +19,51 @@ _BAND_EDGES = 80
 _FLOOR_PARTS, _STANDARD_ERRORS, _STRUCTURED_SHARE = 4, 5, 0.2
 # A period that the record holds fewer times than this cannot be told from a drift.
 _FEWEST_REPEATS = 3
+# An excursion passes one of these shares of the way from the median to this extreme quantile.
+_HEIGHTS, _EXTREME = (0.1, 0.2, 0.35, 0.5, 0.7), 0.005
+# Excursions are regular if this share of the intervals, and so many, lie within this share of their median.
+_REGULAR_SHARE, _FEWEST_BEATS, _JITTER = 0.75, 5, 0.25
+# Their interval replaces the spectrum's period if it is this many times as long.
+_HARMONIC = 1.5
+# They are looked for in means over this part of that period.
+_SMOOTHING_PARTS = 4
 
 
-def cycle_length(runs: Sequence[FloatArray]) -> float:
-    """Samples per cycle, from regular runs with no gaps.
+def fundamental_period(runs: Sequence[FloatArray], typical: float) -> float:
+    """The samples in a cycle, from regular runs with no gaps and their `typical_period`.
+
+    Spikes and sawteeth have most of their power in harmonics, so the spectrum gives only a fraction of their period.
+    """
+    latest, width = max(runs, key=len)[-_LONGEST_BLOCK:], max(round(typical / _SMOOTHING_PARTS), 1)
+    sums = np.cumsum(latest - latest[0], axis=0)
+    beats = [_beat(column) for column in (sums[width:] - sums[:-width]).T] if len(latest) > 2 * width else [0.0]
+    longer = [beat for beat in beats if beat > _HARMONIC * typical]
+    return float(np.median(longer)) if 2 * len(longer) >= len(beats) else typical
+
+
+def _beat(signal: FloatArray) -> float:
+    """The time between the signal's large excursions, if they come regularly; otherwise zero."""
+    low, middle, high = np.quantile(signal, [_EXTREME, 0.5, 1 - _EXTREME])
+    if middle - low > high - middle:
+        signal, low, middle, high = -signal, -high, -middle, -low
+    found = []
+    for height in _HEIGHTS:
+        # An excursion counts only once the signal has been back to its median, so noise cannot split it.
+        above = signal > middle + height * (high - middle)
+        decided = np.flatnonzero(above | (signal <= middle))
+        intervals = np.diff(decided[1:][above[decided[1:]] & ~above[decided[:-1]]])
+        if len(intervals) >= _FEWEST_BEATS:
+            usual = np.median(intervals)
+            regular = np.abs(intervals - usual) <= _JITTER * usual
+            # By time as well as by count, since bursts of quick beats are not a rhythm.
+            share = min(regular.mean(), intervals[regular].sum() / intervals.sum())
+            if share >= _REGULAR_SHARE and regular.sum() >= _FEWEST_BEATS and 2 * intervals.sum() > len(signal):
+                found.append(float(intervals[regular].mean()))
+    return min(found, default=0.0)
+
+
+def typical_period(runs: Sequence[FloatArray]) -> float:
+    """The samples in a typical oscillation, from regular runs with no gaps.
 
     Many attractors have no spectral peak. This is the median frequency of the power above the noise floor,
     weighted by frequency, so that neither drift nor noise decides it.
@@ -51,12 +92,14 @@ def cycle_length(runs: Sequence[FloatArray]) -> float:
 
 
 def _spectrum(runs: Sequence[FloatArray], size: int) -> FloatArray:
-    """The summed periodograms of the longest few blocks, without the zero frequency."""
+    """The summed periodograms of the longest few blocks, without their trends and the zero frequency."""
     blocks = [run[start : start + size] for run in runs for start in range(0, len(run), size)]
     power = np.zeros((size // 2, runs[0].shape[1]), order="F")
     for block in map(np.asfortranarray, sorted(blocks, key=len)[-_MOST_BLOCKS:]):
         middles = np.arange(len(block)) + 0.5
         ramp = np.minimum(middles, middles[::-1]) / (_TAPERED_SHARE * len(block))
         taper = np.sin(np.pi / 2 * np.minimum(ramp, 1))[:, None] ** 2
-        power += np.abs(np.fft.rfft((block - block.mean(axis=0)) * taper, size, axis=0)[1:]) ** 2
+        time = middles - middles.mean()
+        level = block.mean(axis=0) + np.outer(time, time @ block / max(time @ time, 1))
+        power += np.abs(np.fft.rfft((block - level) * taper, size, axis=0)[1:]) ** 2
     return power

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from phasecast.preparation.cycle import cycle_length
+from phasecast.preparation.cycle import fundamental_period, typical_period
 from phasecast.preparation.segment import Segment
 from phasecast.reporting import counted
 
@@ -18,10 +18,13 @@ def split_at_gaps(run: Segment, bridge: float) -> list[Segment]:
     return [run[rows] for rows in run.pieces(bridge)] if run.has_gaps() else [run]
 
 
-def cycle_of(runs: Sequence[Segment]) -> float:
+def periods_of(runs: Sequence[Segment]) -> tuple[float, float]:
+    """The typical period and the fundamental one."""
     # Straight lines across gaps add no power at the frequencies that matter.
     pieces = [piece for run in runs for piece in split_at_gaps(run, max(len(run) / _BRIDGES_PER_RUN, _FIRST_BRIDGE))]
-    return cycle_length([piece.filled() for piece in pieces] or [np.zeros((1, 1))])
+    filled = [piece.filled() for piece in pieces] or [np.zeros((1, 1))]
+    typical = typical_period(filled)
+    return typical, fundamental_period(filled, typical)
 
 
 def longest_bridge(runs: Sequence[Segment], cycle: float) -> float:

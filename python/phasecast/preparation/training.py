@@ -11,7 +11,11 @@ from phasecast import checks
 from phasecast.arraytypes import FloatArray
 from phasecast.data.recording import Recording
 from phasecast.errors import InputError
-from phasecast.preparation.gaps import cycle_of, describe_gaps, longest_bridge, split_at_gaps
+from phasecast.preparation.domain import Domain
+from phasecast.preparation.gaps import describe_gaps, longest_bridge, periods_of, split_at_gaps
+from phasecast.preparation.hints import Hints
+from phasecast.preparation.overloads import without_overloads
+from phasecast.preparation.seasons import Seasons
 from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment, runs_of
 from phasecast.preparation.transforms.standardisation import Standardisation
 from phasecast.preparation.transforms.transform import Transform
@@ -20,14 +24,16 @@ from phasecast.reporting import counted
 MIN_SAMPLES = 16
 #: Fewer samples than this cannot support nonlinear dynamics.
 FEWEST_FOR_NONLINEAR = 60
+# Choices are made on this many samples, or this many cycles if that is more, in so many blocks.
+_TRIAL_SAMPLES, _TRIAL_CYCLES, _TRIAL_BLOCKS = 6000, 40, 3
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
     """The data that a `Method` is fitted to.
 
-    Every variable has mean zero and variance one, and time counts samples. Constant and redundant columns are
-    left out, and the rest are in an order of their own.
+    Every variable has mean zero and variance one, wild values apart, and time counts samples. Constant and redundant
+    columns are left out, and the rest are in an order of their own. Angles are unwrapped.
 
     Attributes
     ----------
@@ -36,11 +42,19 @@ class Training:
     standardisation
         Leads from the data's columns to these variables, and back.
     cycle
-        The samples in a typical oscillation.
+        The samples in the fundamental period, or in a typical oscillation if there is none.
+    timescale
+        The samples in a typical oscillation. For spikes it is far less than the cycle.
     bridge
         The longest gap inside a segment, in samples.
     dt
         The length of a sample, in the data's unit of time.
+    domain
+        The floors, ceilings and angles among the data's columns.
+    seasons
+        Any that were given, or found for a method that uses them. The segments' positions are then on their clock.
+    hints
+        What the user said of the record.
     notes
         What was decided in preparing the data.
 
@@ -55,36 +69,64 @@ class Training:
     segments: tuple[Segment, ...]
     standardisation: Standardisation
     cycle: float
+    timescale: float
     bridge: float
     dt: float
+    domain: Domain
+    seasons: Seasons | None
+    hints: Hints
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, recording: Recording, like: "Training | None" = None) -> "Training":
-        """Prepare a recording; with `like`, in its coordinates and with its cycle."""
+    def of(
+        cls,
+        recording: Recording,
+        hints: Hints | None = None,
+        *,
+        find_seasons: bool = False,
+        like: "Training | None" = None,
+    ) -> "Training":
+        """Prepare a recording; with `like`, in its coordinates and with its cycle and seasons.
+
+        With no hints, every value is taken as it stands: none is an overload, and no variable an angle.
+        """
         checks.within_limit("The number of variables", len(recording.names), checks.MAX_VARIABLES, "Choose fewer.")
-        _require(recording.samples, MIN_SAMPLES, "phasecast")
+        require_samples(recording.samples, MIN_SAMPLES, "phasecast")
+        domain, notes = Domain.unlimited(len(recording.names)), list[str]()
+        if hints:
+            recording, notes = without_overloads(recording)
+            angles = tuple(np.flatnonzero(like.domain.turn).tolist()) if like else hints.angles
+            domain = Domain.of(recording, hints.bounds, angles)
+            recording = dataclasses.replace(recording, runs=tuple(map(domain.unwrapped, recording.runs)))
+        hints = hints or Hints()
         standardisation = like.standardisation if like else Standardisation.of(recording)
         runs = [standardisation.apply(run) for run in runs_of(recording)]
-        cycle = like.cycle if like else cycle_of(runs)
-        bridge = longest_bridge(runs, cycle)
+        timescale, cycle = (like.timescale, like.cycle) if like else periods_of(runs)
+        seasons = like.seasons if like else None
+        if not like and (find_seasons or hints.seasons):
+            seasons = Seasons.of(recording, runs, cycle, hints.seasons)
+        if seasons:
+            runs = [Segment(run.values, run.positions + start) for run, start in zip(runs, seasons.starts, strict=True)]
+        bridge = longest_bridge(runs, timescale)
         pieces = [piece for run in runs for piece in split_at_gaps(run, bridge)]
         usable = _usable(pieces)
-        notes = standardisation.notes()
+        notes += standardisation.notes() + domain.notes(recording.names)
         if any(run.has_gaps() for run in runs):
             notes += describe_gaps(runs, pieces, bridge)
         if short := len(pieces) - len(usable):
             notes.append(
                 f"{counted(short, 'piece')} of fewer than {SHORTEST_SEGMENT} samples could not be learned from."
             )
-        training = cls(usable, standardisation, cycle, bridge, recording.dt, tuple(notes))
+        training = cls(
+            usable, standardisation, cycle, timescale, bridge, recording.dt, domain, seasons, hints, tuple(notes)
+        )
         training.require(MIN_SAMPLES, "phasecast")
         return training
 
     @property
     def variables(self) -> int:
         """The number of columns in each segment."""
-        return len(self.standardisation.columns)
+        return int(self.segments[0].values.shape[1]) if self.segments else len(self.standardisation.columns)
 
     @property
     def samples(self) -> int:
@@ -97,9 +139,22 @@ class Training:
         values = np.concatenate([segment.values for segment in self.segments])
         return np.column_stack([np.nanmin(values, axis=0), np.nanmax(values, axis=0)])
 
+    @property
+    def floor(self) -> FloatArray:
+        """The least value that each variable can take; minus infinity if it has none."""
+        scaling, columns = self.standardisation, self.standardisation.columns
+        return (self.domain.low[columns] - scaling.mean[columns]) / scaling.scale[columns]
+
     def require(self, samples: int, purpose: str) -> None:
         """Raise an `InputError` that names the purpose, unless some segment spans this many samples."""
-        _require(max((segment.span for segment in self.segments), default=0), samples, purpose)
+        require_samples(max((segment.span for segment in self.segments), default=0), samples, purpose)
+
+    def describe_noise(self, noise_sd: FloatArray, *, at_most: bool = False) -> str:
+        """`at_most` is for a method that knows only the size of its errors one step ahead."""
+        if len(noise_sd) != len(self.standardisation.columns):
+            return ""
+        text = f"{self.standardisation.listed(noise_sd.round(3), '.1%')} (of the standard deviation)"
+        return f"at most {text}, which is the error one step ahead" if at_most else text
 
     def filled(self) -> list[FloatArray]:
         """Each segment as (samples, variables), on a regular grid and with its gaps bridged."""
@@ -112,9 +167,19 @@ class Training:
     def transformed(self, transform: Transform) -> "Training":
         """On another scale, or at another rate."""
         segments = _usable(transform.apply(segment) for segment in self.segments if segment.span >= transform.block)
+        block = transform.block
         return dataclasses.replace(
-            self, segments=segments, cycle=self.cycle / transform.block, dt=self.dt * transform.block
+            self,
+            segments=segments,
+            cycle=self.cycle / block,
+            timescale=self.timescale / block,
+            dt=self.dt * block,
+            seasons=self.seasons if block == 1 else None,
         )
+
+    def without_seasons(self) -> "Training":
+        """For a method that is to learn the record as it is."""
+        return dataclasses.replace(self, seasons=None, hints=dataclasses.replace(self.hints, seasons=()))
 
     def without(self, start: float, end: float) -> "Training":
         """With the samples between these shares of the whole held back."""
@@ -133,28 +198,22 @@ class Training:
             samples -= len(segment)
         return dataclasses.replace(self, segments=_usable(reversed(kept)))
 
-    def recent_past(self, run: Recording, shortest: int, memory: int) -> Segment:
-        """The end of a run, in the data's units; from after its last long gap, if enough follows that."""
-        tail = runs_of(run)[0].last(memory)
-        if name := self.standardisation.first_unexplained(tail.values):
-            raise InputError(
-                f'"{name}" was constant or followed from the other columns when the model was fitted, '
-                "but has changed. Fit again, or update with refit=True."
-            )
-        used = self.standardisation.used_columns(tail)
-        complete = np.flatnonzero(used.complete_rows())
-        can_bridge = len(complete) >= min(shortest, SHORTEST_SEGMENT)
-        _require(used[: complete[-1] + 1].span if can_bridge else len(complete), shortest, "a forecast from this model")
-        starts = [rows.start for rows in used.pieces(self.bridge)] if used.has_gaps() else []
-        enough = [start for start in starts if (complete >= start).sum() >= max(shortest, SHORTEST_SEGMENT)]
-        return tail[enough[-1] :] if enough else tail
+    def trial_part(self) -> "Training":
+        """As much as choices are made on: of a long record, a few long blocks from all over it, the last at its end."""
+        samples = max(_TRIAL_SAMPLES, round(_TRIAL_CYCLES * self.cycle))
+        if self.samples <= samples:
+            return self
+        size = samples // _TRIAL_BLOCKS
+        ends = np.linspace(size, self.samples, _TRIAL_BLOCKS)
+        blocks = (self.without(end / self.samples, 1.0).latest(size) for end in ends)
+        return dataclasses.replace(self, segments=tuple(segment for block in blocks for segment in block.segments))
 
 
 def _usable(pieces: Iterable[Segment]) -> tuple[Segment, ...]:
     return tuple(piece for piece in pieces if piece.fewest_values >= SHORTEST_SEGMENT)
 
 
-def _require(available: int, needed: int, purpose: str) -> None:
+def require_samples(available: int, needed: int, purpose: str) -> None:
     if available < needed:
         raise InputError(
             f"The record is too short: {purpose} needs at least {needed} samples in a row, and there are {available}."

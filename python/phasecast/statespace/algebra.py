@@ -1,5 +1,7 @@
 """Gaussian posteriors of linear and linearised least-squares problems."""
 
+import contextlib
+
 import numpy as np
 
 from phasecast import _core, execution
@@ -7,6 +9,7 @@ from phasecast.arraytypes import FloatArray
 
 # The shares of the diagonal that are added to it, in turn, until rounding no longer spoils the factorisation.
 _JITTERS = (0.0, 1e-14, 1e-11, 1e-8, 1e-4)
+_ROUNDING = 1e-12
 
 
 def solve(curvature: FloatArray, precision: FloatArray, descent: FloatArray) -> _core.Posterior:
@@ -27,6 +30,17 @@ def principal_axes(covariance: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The standard deviation along each axis, and the axes as columns. NaN and negative variances count as zero."""
     variances, axes = np.linalg.eigh(np.nan_to_num(covariance))
     return np.sqrt(variances.clip(0)), axes
+
+
+def root_of(covariance: FloatArray) -> FloatArray:
+    """An R for which RᵀR is the covariance; by Cholesky's method, which is quick, unless rounding has spoilt it."""
+    if np.isfinite(covariance).all():
+        with contextlib.suppress(np.linalg.LinAlgError):
+            return np.linalg.cholesky(covariance + _ROUNDING * covariance.trace() * np.eye(len(covariance))).T.astype(
+                float
+            )
+    deviations, axes = principal_axes(covariance)
+    return (axes * deviations).T
 
 
 def ridge_regression(design: FloatArray, targets: FloatArray, ridge: float) -> FloatArray:

@@ -65,7 +65,7 @@ def equations_of(kalman: KalmanFilter, posterior: WeightPosterior, training: Tra
     flow, standardisation = kalman.dynamics, training.standardisation
     if not isinstance(flow, FlowDynamics) or not flow.basis.is_polynomial or flow.has_nonlinear_sensors or flow.hidden:
         return None
-    if not kalman.leaves_only_noise:
+    if not kalman.leaves_only_noise or flow.dimension != len(standardisation.columns):
         return None
     mean, scale = standardisation.mean[standardisation.columns], standardisation.scale[standardisation.columns]
     powers, expansion = _undo_centring(flow.basis.powers, mean / scale)

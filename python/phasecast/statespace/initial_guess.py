@@ -13,8 +13,6 @@ from phasecast.preparation.training import Training
 from phasecast.ranges import extent_of
 from phasecast.statespace.likelihood import FitData
 
-# Candidates are compared on the latest samples: this many, or this many cycles if that is more.
-_TRIAL_SAMPLES, _TRIAL_CYCLES = 6000, 20
 # With more of its variance than this between one sample and the next, a record is not a curve.
 _MOST_ROUGHNESS = 0.5
 # The counts of radial functions were tuned on the skill benchmark, whose records have this many samples. Longer
@@ -45,7 +43,7 @@ class InitialGuess:
 
     @classmethod
     def of(cls, training: Training, burn_in: int | None = None) -> "InitialGuess":
-        data = FitData.of(training.latest(max(_TRIAL_SAMPLES, round(_TRIAL_CYCLES * training.cycle))), burn_in)
+        data = FitData.of(training.trial_part(), burn_in)
         segments = [without_spikes(segment) for segment in data.segments]
         smoother = cross_validate(segments, order=3).smoother
         curves = [smoother(segment, segment.grid()) for segment in segments]
@@ -60,8 +58,8 @@ class InitialGuess:
         )
 
     @property
-    def cycle(self) -> float:
-        return self.training.cycle
+    def timescale(self) -> float:
+        return self.training.timescale
 
     @property
     def variables(self) -> int:
@@ -74,7 +72,7 @@ class InitialGuess:
     @property
     def is_smooth(self) -> bool:
         """Whether successive samples lie along a curve, as a flow needs."""
-        return self.cycle >= SHORTEST_FLOW_CYCLE and float(np.median(self.noise_variance)) < _MOST_ROUGHNESS
+        return self.timescale >= SHORTEST_FLOW_CYCLE and float(np.median(self.noise_variance)) < _MOST_ROUGHNESS
 
     @functools.cached_property
     def extent(self) -> FloatArray:

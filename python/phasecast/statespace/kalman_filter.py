@@ -8,15 +8,16 @@ from phasecast import _core, execution
 from phasecast.arraytypes import FloatArray
 from phasecast.predictor import Query
 from phasecast.preparation.segment import Segment
-from phasecast.statespace.algebra import principal_axes
+from phasecast.statespace.algebra import root_of
 from phasecast.statespace.dynamics import Dynamics, FilterInput
 from phasecast.statespace.layout import Parametrisation
 
 # The process variance of a sample is negligible below this share of the noise's, or else below this much.
-# Above the last, chance drives the system. All three were tuned on the skill benchmark.
-_NEGLIGIBLE_BESIDE_NOISE, _NEGLIGIBLE, _SUBSTANTIAL = 1e-5, 1e-11, 3e-3
-# The smoother keeps a few matrices for every row, so long segments are taken in blocks.
-_DENOISING_BLOCK = 20_000
+# Both were tuned on the skill benchmark.
+_NEGLIGIBLE_BESIDE_NOISE, _NEGLIGIBLE = 1e-5, 1e-11
+# The smoother keeps a few matrices for every row, so long segments are taken in blocks: of at most so many rows, and
+# rows × variables².
+_DENOISING_BLOCK, _DENOISING_VALUES = 20_000, 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +51,6 @@ class KalmanFilter:
         """Whether the dynamics need next to no process noise to explain the data."""
         negligible = max(_NEGLIGIBLE_BESIDE_NOISE * float(self.noise_variance.mean()), _NEGLIGIBLE)
         return bool(self.process_variance.max() < negligible)
-
-    @property
-    def is_stochastic(self) -> bool:
-        return bool(self.process_variance.mean() > _SUBSTANTIAL)
 
     def input_of(self, segment: Segment, burn_in: int = 0) -> FilterInput:
         return self.dynamics.filter_input(segment, self.noise_variance, burn_in)
@@ -94,19 +91,18 @@ class KalmanFilter:
         weights = posterior.parametrisation.weights(posterior.mean + changes)
         # With other weights the filter would have ended in another state, which makes up for much of the change.
         shifts = changes @ np.nan_to_num(filtered.slope).T
-        deviations, axes = principal_axes(filtered.covariance)
-        shifts += (draw(len(axes)) * deviations) @ axes.T
+        shifts += draw(len(filtered.state)) @ root_of(filtered.covariance)
         process_noise = draw(query.steps, len(self.process_variance)) * np.sqrt(self.process_variance)
         return self._roll_out(query, weights, filtered.state + shifts, process_noise.reshape(count * query.steps, -1))
 
     def denoise(self, segment: Segment, memory: int) -> FloatArray:
         """The smoothed signal at each row. Successive blocks overlap by `memory` rows."""
-        blocks = []
-        for first in range(0, len(segment), _DENOISING_BLOCK):
+        blocks, size = [], min(_DENOISING_BLOCK, max(_DENOISING_VALUES // len(self.process_variance) ** 2, memory))
+        for first in range(0, len(segment), size):
             lead_in = min(first, memory)
-            part = segment[first - lead_in : first + _DENOISING_BLOCK + memory]
+            part = segment[first - lead_in : first + size + memory]
             signal = self.dynamics.signal_at_rows(part, self.run(self.input_of(part), smooth=True).signal)
-            blocks.append(signal[lead_in : lead_in + _DENOISING_BLOCK])
+            blocks.append(signal[lead_in : lead_in + size])
         return np.concatenate(blocks)
 
     def _roll_out(self, query: Query, weights: FloatArray, starts: FloatArray, process_noise: FloatArray) -> FloatArray:

@@ -26,6 +26,7 @@ _MOST_ROOT_ROWS = 128
 # A refit on this many times the data reopens the choice of terms, and takes longer. Any other keeps its terms.
 _GROWN = 1.3
 _REFIT_GROWN, _REFIT = Schedule(stages=5, steps=3, pruning_from=0), Schedule(stages=3, pruning_from=3)
+_REFIT_PART = Schedule(stages=1, steps=2)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -88,10 +89,15 @@ class KalmanPredictor:
     def refit(self, training: Training) -> "KalmanPredictor":
         training.require(self.burn_in + SHORTEST_SEGMENT, "this model")
         data = FitData.of(training.latest(_MOST_SAMPLES), self.burn_in)
+        values = sum(segment.values.size for segment in data.segments)
+        if values < self.estimate.scored:
+            # Part of the same data, as in a fold. The answer is near, and the posterior much the same.
+            best = anneal(dataclasses.replace(self.estimate, evidence=-np.inf), data, _REFIT_PART)
+            return dataclasses.replace(self, estimate=best) if np.isfinite(best.evidence) else self
         # One stage more of process noise first, in case the new data hold something that the old did not.
         warmer = self.estimate.process_variance * COOLING
         start = dataclasses.replace(self.estimate, process_variance=warmer, evidence=-np.inf)
-        if sum(segment.values.size for segment in data.segments) > _GROWN * start.scored:
+        if values > _GROWN * start.scored:
             best = anneal(start.reopened(), data, _REFIT_GROWN)
         else:
             best = anneal(start, data, _REFIT)

@@ -41,7 +41,7 @@ class FitData:
     def of(cls, training: Training, burn_in: int | None = None) -> "FitData":
         burn_in = usual_burn_in(training) if burn_in is None else burn_in
         long_enough = [segment for segment in training.segments if min(segment.span, len(segment)) > burn_in + 1]
-        pool = _POOL if training.cycle >= _POOLING_CYCLE else 1
+        pool = _POOL if training.timescale >= _POOLING_CYCLE else 1
         return cls(long_enough or [max(training.segments, key=len)], burn_in, pool)
 
     def inputs_for(self, kalman: KalmanFilter) -> list[FilterInput]:

@@ -67,11 +67,17 @@ def _settings(kind: str) -> Callable[[Fields], Fields]:
 
 def _model(fields: Fields) -> Fields:
     memo = fields.pop("memo")
-    return fields | memo
+    # The calibration was of other members, and is made afresh on first use.
+    return fields | memo | {"calibration": None}
 
 
 def _training(fields: Fields) -> Fields:
     fields["scaling"]["dt"] = fields["dt"]
+    # It knew no floors, angles or seasons, and a refit is to look for none.
+    columns = len(fields["scaling"]["names"])
+    limits = {"low": np.full(columns, -np.inf), "high": np.full(columns, np.inf)}
+    fields["domain"] = limits | dict.fromkeys(("step", "turn", "cut"), np.zeros(columns))
+    fields |= {"timescale": fields["cycle"], "seasons": None, "hints": {"seasons": [], "bounds": [], "angles": []}}
     return _renaming(segments="stretches", standardisation="scaling")(fields)
 
 
@@ -133,7 +139,21 @@ def _autoregression(fields: Fields) -> Fields:
 
 def _coarse(fields: Fields) -> Fields:
     transform = {"kind": "block-means", "size": fields["factor"], "noise_sd": fields["noise"]}
-    return {"kind": "transformed", "transform": transform, "inner": fields["inner"]}
+    inner = fields["inner"]
+    if inner["kind"] == "mixture":
+        # A mixture is now always outermost.
+        return inner | {"predictors": [_coarse(fields | {"inner": own}) for own in inner["predictors"]]}
+    return {"kind": "transformed", "transform": transform, "inner": inner}
+
+
+def _log_scale(fields: Fields) -> Fields:
+    each = np.ones(len(fields["floor"]))
+    return {"kind": "power-scale", "power": 0 * each, "cushion": _LOG_CUSHION * each, **fields}
+
+
+def _committee(fields: Fields) -> Fields:
+    """Its reason was only text, and stays so. Its baseline served only the old statistic, a mean."""
+    return {"kind": "mixture", "calibration": None} | {key: fields[key] for key in ("predictors", "shares", "reason")}
 
 
 def _library(fields: Fields) -> Fields:
@@ -144,7 +164,7 @@ def _library(fields: Fields) -> Fields:
 _BY_TYPE: dict[str, Callable[[Fields], Fields]] = {
     "Model": _model,
     "Memo": _renaming(field_predictor="stand_in"),
-    "Calibration": _renaming(lead_factors="stretch"),
+    "Calibration": _renaming(),
     "Recording": _renaming(),
     "Calendar": _renaming(),
     "Training": _training,
@@ -163,9 +183,8 @@ _BY_TYPE: dict[str, Callable[[Fields], Fields]] = {
     "Library": _library,
     "Coarse": _coarse,
     "Warped": _renaming("transformed", transform="warp"),
-    "Warp": lambda fields: {"kind": "log-scale", "cushion": _LOG_CUSHION, **fields},
-    # Its reason was only text, and stays so.
-    "Committee": _renaming("committee"),
+    "Warp": _log_scale,
+    "Committee": _committee,
     "Filtered": _renaming("kalman", label="name", posterior_root="directions", burn_in="settling"),
     "Autoregression": _autoregression,
     "Estimate": _estimate,

@@ -11,23 +11,31 @@ from phasecast.data.calendar import Calendar
 from phasecast.data.recording import Recording
 from phasecast.embedding.selection import EmbeddingChoice
 from phasecast.embedding.vectors import Embedding
-from phasecast.evaluation.ensemble import Calibration
+from phasecast.evaluation.calibration import Calibration
 from phasecast.methods.analogue import Analogue, AnalogueLibrary
 from phasecast.methods.auto import Auto
-from phasecast.methods.choice.committee import Committee
+from phasecast.methods.choice.mixture import Mixture
 from phasecast.methods.choice.reason import Ground, Reason
 from phasecast.methods.delaunay import Delaunay
 from phasecast.methods.delay_map import DelayMap
+from phasecast.methods.direct.blend import DirectPredictor, Part
+from phasecast.methods.direct.look_back import LookBack
+from phasecast.methods.direct.settings import Direct
 from phasecast.methods.flow.method import Flow
 from phasecast.methods.linear import Autoregression, Linear
 from phasecast.methods.local_linear import LocalLinear
 from phasecast.methods.reconstruction import Reconstruction
 from phasecast.predictor import Method, Predictor
+from phasecast.preparation.domain import Domain
+from phasecast.preparation.hints import Hints
+from phasecast.preparation.seasons import Seasons
 from phasecast.preparation.segment import Segment
 from phasecast.preparation.smoother import Smoother
 from phasecast.preparation.training import Training
 from phasecast.preparation.transforms.block_means import BlockMeans
-from phasecast.preparation.transforms.log_scale import LogScale
+from phasecast.preparation.transforms.power_scale import PowerScale
+from phasecast.preparation.transforms.reduction import Reduction
+from phasecast.preparation.transforms.seasonal_mean import SeasonalMean
 from phasecast.preparation.transforms.standardisation import Standardisation
 from phasecast.statespace.basis import Basis, Gaussians, Sigmoids
 from phasecast.statespace.estimate import Estimate
@@ -92,14 +100,29 @@ STANDARDISATION = Record(
     Standardisation,
     {"names": ListOf(TEXT), "mean": VECTOR, "scale": VECTOR, "columns": INDICES, "expansion": MATRIX, "dt": NUMBER},
 )
+SEASONAL_MEAN = Record(SeasonalMean, {"frequencies": VECTOR, "amplitudes": MATRIX, "level": VECTOR, "slope": VECTOR})
+HINTS = Record(
+    Hints,
+    {
+        "seasons": Nullable(ListOf(NUMBER)),
+        "bounds": Nullable(ListOf(Keyed({"column": WHOLE, "low": Nullable(NUMBER), "high": Nullable(NUMBER)}))),
+        "angles": Nullable(ListOf(WHOLE)),
+    },
+)
 TRAINING = Record(
     Training,
     {
         "standardisation": STANDARDISATION,
         "segments": ListOf(Record(Segment, {"values": MATRIX, "positions": VECTOR})),
         "cycle": NUMBER,
+        "timescale": NUMBER,
         "bridge": NUMBER,
         "dt": NUMBER,
+        "domain": Record(Domain, {"low": VECTOR, "high": VECTOR, "step": VECTOR, "turn": VECTOR, "cut": VECTOR}),
+        "seasons": Nullable(
+            Record(Seasons, {"periods": VECTOR, "mean": SEASONAL_MEAN, "zero": NUMBER, "starts": VECTOR})
+        ),
+        "hints": HINTS,
         "notes": ListOf(TEXT),
     },
 )
@@ -129,6 +152,7 @@ METHOD = OneOf(
         "delay-map": Record(
             DelayMap, {"window": SETTING, "components": SETTING, "centres": SETTING, "width": Nullable(NUMBER)}
         ),
+        "direct": Record(Direct, {"window": SETTING, "leads": SETTING}),
         "linear": Record(Linear, {"order": SETTING}),
         "delaunay": Record(Delaunay, {**FIELD_SETTINGS, "max_simplices": SETTING}),
         "local-linear": Record(LocalLinear, {**FIELD_SETTINGS, "neighbours": WHOLE, "ridge": NUMBER}),
@@ -185,20 +209,47 @@ ESTIMATE = Record(
 
 TRANSFORM = OneOf(
     {
-        "log-scale": Record(
-            LogScale, {"direction": VECTOR, "floor": VECTOR, "cushion": NUMBER, "centre": VECTOR, "scale": VECTOR}
+        "power-scale": Record(
+            PowerScale,
+            {
+                "direction": VECTOR,
+                "power": VECTOR,
+                "floor": VECTOR,
+                "cushion": VECTOR,
+                "centre": VECTOR,
+                "scale": VECTOR,
+            },
         ),
         "block-means": Record(BlockMeans, {"size": WHOLE, "noise_sd": VECTOR}),
+        "seasonal-mean": SEASONAL_MEAN,
+        "reduction": Record(
+            Reduction,
+            {"encoder": MATRIX, "bounds": MATRIX, "powers": Array("int64", 2), "decoder": MATRIX, "noise_sd": VECTOR},
+        ),
     }
+)
+CALIBRATION = Record(
+    Calibration,
+    {
+        "spreads": VECTOR,
+        "leads": VECTOR,
+        "shares": MATRIX,
+        "fade": VECTOR,
+        "factors": MATRIX,
+        "resting": MATRIX,
+        "errors": Array("float64", 3),
+    },
+)
+LOOK_BACK = Record(
+    LookBack, {"window": WHOLE, "pool": WHOLE, "local": FLAG, "projection": MATRIX, "offset": VECTOR, "centres": MATRIX}
 )
 REASON = Record(
     Reason,
     {
         "ground": Converted(TEXT, reading=Ground),
         "candidates": WHOLE,
-        "contenders": WHOLE,
         "leader": TEXT,
-        "leads": ListOf(Keyed({"family": TEXT, "nats": NUMBER})),
+        "leads": ListOf(Keyed({"family": TEXT, "shortfall": NUMBER})),
     },
 )
 DELAY_STATE: dict[str, Codec] = {
@@ -225,13 +276,24 @@ PREDICTOR.kinds.update(
                 "memory": WHOLE,
             },
         ),
-        "committee": Record(
-            Committee,
+        "direct": Record(
+            DirectPredictor,
+            {
+                "parts": ListOf(
+                    Record(Part, {"look_back": LOOK_BACK, "shares": VECTOR, "ridges": VECTOR, "weights": MATRIX})
+                ),
+                "group_ends": ListOf(WHOLE),
+                "errors": MATRIX,
+                "states": MATRIX,
+                "chances": VECTOR,
+            },
+        ),
+        "mixture": Record(
+            Mixture,
             {
                 "predictors": ListOf(PREDICTOR),
                 "shares": VECTOR,
-                "averaged": FLAG,
-                "baseline": Nullable(PREDICTOR),
+                "calibration": Nullable(CALIBRATION),
                 "reason": TextOr(REASON),
             },
         ),
@@ -253,9 +315,7 @@ MODEL = Record(
         "latest": Nullable(RECORDING),
         "training": TRAINING,
         "predictor": PREDICTOR,
-        "calibration": Nullable(
-            Record(Calibration, {"spread": NUMBER, "hazard": NUMBER, "lead_factors": VECTOR, "errors": MATRIX})
-        ),
+        "calibration": Nullable(CALIBRATION),
         "field_predictor": Nullable(PREDICTOR),
         "seed": WHOLE,
         "threads": Nullable(WHOLE),

@@ -12,7 +12,7 @@ from phasecast import _core, checks, execution
 from phasecast.arraytypes import FloatArray
 from phasecast.errors import InputError
 from phasecast.fields import Field
-from phasecast.preparation.cycle import cycle_length
+from phasecast.preparation.cycle import typical_period
 from phasecast.ranges import extent_of, widened
 from phasecast.transfer.boxes import MAX_MEMORY, AnyField, BoxGrid, as_field, check_memory, ulam_settings
 from phasecast.transfer.density import Density, Leg
@@ -124,7 +124,7 @@ def density(
             states = BoxMasses.of(start, grid).centre[None] if callable(start) else as_states(start, field.dimension)
             path = _trajectory(field, states[0], dt * np.arange(_SURVEY_SAMPLES, dtype=float))
             path = path[np.isfinite(path).all(axis=1)]
-            extent, cycle = extent_of(np.vstack([path, states])), cycle_length([path / (1e-300 + np.abs(path).max())])
+            extent, cycle = extent_of(np.vstack([path, states])), typical_period([path / (1e-300 + np.abs(path).max())])
         return evolve(field, start, checks.whole("steps", steps), settings, dt=dt, age=0.0, extent=extent, cycle=cycle)
 
 

@@ -21,29 +21,33 @@ class Candidate:
     ----------
     family
         The name of its method.
-    is_baseline
-        Whether it is of the simple kind that the others have to beat.
     unknowns
         How many numbers were fitted.
     evidence, scored
         As in `Estimate`, for the data before any transform.
+    outliers
+        How many of those measurements its filter wrote off. They are counted only if it leaves nothing else but noise.
     make_predictor
-        Finishes the work, which is worth doing only for a contender.
+        Finishes the work, which is worth doing only for a survivor.
     """
 
     family: str
-    is_baseline: bool = False
     kalman: KalmanFilter
     unknowns: int
     evidence: float
     scored: int
+    outliers: int = 0
     make_predictor: Callable[[], Predictor]
+    specification: "Specification | None" = None
 
     @classmethod
     def of(cls, family: str, estimate: Estimate, guess: InitialGuess, *, memory: int) -> "Candidate":
+        kalman = estimate.kalman
+        counts = np.isfinite(estimate.evidence) and kalman.leaves_only_noise
         return cls(
             family=family,
-            kalman=estimate.kalman,
+            kalman=kalman,
+            outliers=sum(kalman.run(given).outliers for given in guess.data.inputs_for(kalman)) if counts else 0,
             unknowns=len(estimate.unknowns),
             evidence=estimate.evidence,
             scored=estimate.scored,

@@ -1,134 +1,155 @@
-"""Fitting candidates, and choosing among them by their evidence and by how long their forecasts last.
+"""Evidence screens the candidates of each family, and held-out forecasts weigh the survivors of all.
 
-The constants were tuned on the skill benchmark, with the Santa Fe laser in view.
+The constants were tuned on the measured records and the skill benchmark together.
 """
 
-import contextlib
-import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from phasecast import execution
-from phasecast.arraytypes import FloatArray
 from phasecast.errors import InputError
-from phasecast.evaluation.rolling import Origin, roll, spread_origins
+from phasecast.evaluation.trials import Entry
+from phasecast.evaluation.weighing import weigh
 from phasecast.methods.choice.candidate import Candidate, Specification
-from phasecast.methods.choice.committee import Committee
+from phasecast.methods.choice.mixture import Mixture
 from phasecast.methods.choice.reason import Ground, Reason
-from phasecast.predictor import Predictor, Query
+from phasecast.methods.choice.view import View
+from phasecast.predictor import Predictor
+from phasecast.preparation.training import Training
 from phasecast.statespace.flow_dynamics import FlowDynamics
-from phasecast.statespace.initial_guess import InitialGuess
+from phasecast.statespace.window_dynamics import AutoregressiveDynamics
 
-# No candidate is the truth, so a lead in merit is weighed against this many nats for each cycle of the record.
-_TEMPERATURE = 3.0
-_MOST_MEMBERS, _LEAST_ODDS = 6, 0.15
-# Evidence is about the next sample, and filtered noise can mislead it. So it counts only up to a few
-# temperatures, and each factor of e in how long forecasts last counts for so many nats a row.
-_CONTENDING, _ENDURANCE = 4.0, 0.6
-_ORIGINS = 16
-# Where chance drives the data, a nonlinear model has to beat an autoregression by this many nats.
-_BURDEN_OF_PROOF = 10.0
+_SURVIVORS_PER_FAMILY = 3
+# A filter's process noise makes up for errors of its model, which paths do not add up as they would chance.
+_FIRST_SPREAD = {"Flow": 0.3, "DelayMap": 0.6}
 _NO_NOISE = 1e-9
+# The share of the measurements that a model on the fast path may write off.
+_MOST_OUTLIERS = 0.002
+# With this many times the samples that the choice was made on, the weights are learned again from them all.
+_WORTH_A_REFIT = 1.2
 
 
-def learn_in_rounds(rounds: Sequence[Sequence[Specification]], guess: InitialGuess) -> list[Candidate]:
+@dataclass(frozen=True, eq=False)
+class Survivor:
+    family: str
+    entry: Entry
+
+
+def learn_in_rounds(rounds: Sequence[Sequence[Specification]], view: View) -> list[Candidate]:
     """Each round runs in parallel, and only if the best so far leaves something unexplained."""
     candidates: list[Candidate] = []
 
     def learn(specifications: Sequence[Specification]) -> None:
-        if not candidates or not max(candidates, key=lambda candidate: candidate.score).leaves_only_noise:
-            candidates.extend(execution.map_in_threads(lambda form: form.learn(guess), specifications))
+        if not candidates or not best_of(candidates).leaves_only_noise:
+            candidates.extend(execution.map_in_threads(view.learn, specifications))
 
+    view.guess  # noqa: B018 (found once, before threads share it)
     execution.in_turn(learn, rounds)
     return candidates
 
 
-def choose(candidates: Sequence[Candidate], guess: InitialGuess) -> Committee:
-    ranked = sorted((c for c in candidates if np.isfinite(c.score)), key=lambda candidate: -candidate.score)
-    if not ranked:
-        raise InputError("No dynamics of this form could be fitted to the data. Try method='auto' or 'linear'.")
-    flows = [c for c in ranked if isinstance(c.kalman.dynamics, FlowDynamics) and not c.kalman.dynamics.hidden]
-    if exact := [c for c in flows if c.leaves_only_noise and c.kalman.noise_variance.max() < _NO_NOISE]:
-        # With no noise, extra weights gain evidence only by absorbing the integrator's error.
-        fewest = min(c.unknowns for c in exact)
-        ranked = [c for c in ranked if c not in exact or c.unknowns == fewest]
-    rows = ranked[0].scored / guess.variables
-    temperature = _TEMPERATURE * rows / max(guess.cycle, 10)
-    behind = {c: (ranked[0].score - c.score) * ranked[0].scored for c in ranked}
-    contenders, reason = _contenders(behind, _CONTENDING * temperature)
-
-    predictors = execution.map_in_threads(lambda candidate: candidate.make_predictor(), contenders)
-    merit = -np.minimum([behind[candidate] for candidate in contenders], _CONTENDING * temperature)
-    if len(contenders) > 1:
-        # A flexible model that the evidence rejects in favour of a linear one may have learned the record by heart.
-        held_back = ranked[0].is_baseline
-        endurances = execution.map_in_threads(lambda p: _endurance(p, guess, held_back), predictors)
-        merit += _ENDURANCE * rows * np.array(endurances)
-    odds = np.exp((merit - merit.max()) / temperature)
-    kept = [k for k in np.argsort(-odds, kind="stable")[:_MOST_MEMBERS] if odds[k] > _LEAST_ODDS]
-
-    leader, baseline = contenders[kept[0]], None
-    if leader.kalman.is_stochastic and not leader.is_baseline:
-        baseline = next((p for c, p in zip(contenders, predictors, strict=True) if c.is_baseline), None)
-    committee = Committee(
-        predictors=tuple(predictors[k] for k in kept),
-        shares=odds[kept] / odds[kept].sum(),
-        reason=reason,
-        averaged=leader.kalman.is_stochastic,
-        baseline=baseline,
-    )
-    return committee.refit(guess.training) if guess.training.samples > 1.2 * guess.samples else committee
+def learn_on_the_better_scale(
+    specifications: Sequence[Specification], view: View, *, worth_more: Callable[[Candidate], bool] = lambda _: True
+) -> list[Candidate]:
+    """The first is tried on a power scale too, if a variable is skewed. The better says how, and if, the rest are."""
+    view.guess  # noqa: B018 (found once, before threads share it)
+    scales = [False, True] if view.on_a_power_scale else [False]
+    first = execution.map_in_threads(lambda on: view.learn(specifications[0], on_a_power_scale=on), scales)
+    better, rest = best_of(first), specifications[1:]
+    if not worth_more(better):
+        return [better]
+    return [
+        better,
+        *execution.map_in_threads(lambda own: view.learn(own, on_a_power_scale=better is not first[0]), rest),
+    ]
 
 
-def _contenders(behind: dict[Candidate, float], margin: float) -> tuple[list[Candidate], Reason]:
-    """Those worth trying out, given each one's deficit in evidence, best first; and why."""
-    leader = next(iter(behind))
-    best_of_family: dict[str, Candidate] = {}
-    for candidate in behind:
-        best_of_family.setdefault(candidate.family, candidate)
-    linear = next((candidate for candidate in behind if candidate.is_baseline), None)
-    if len(behind) == 1:
-        contenders, ground = [leader], Ground.ONLY_CANDIDATE
-    elif linear and behind[linear] < _BURDEN_OF_PROOF and (linear.kalman.is_stochastic or linear.leaves_only_noise):
-        contenders = [c for c in behind if c.is_baseline and behind[c] < margin + _BURDEN_OF_PROOF]
-        ground = Ground.BASELINE_UNBEATEN
-    elif leader.leaves_only_noise and not leader.kalman.dynamics.hidden:
-        contenders, ground = [leader], Ground.LEAVES_ONLY_NOISE
-    else:
-        contenders = [c for c in behind if behind[c] < margin or c in best_of_family.values()]
-        ground = Ground.EVIDENCE_AND_FORECASTS if len(contenders) > 1 else Ground.EVIDENCE
-    leads = tuple((family, float(behind[best])) for family, best in best_of_family.items() if best is not leader)
+def best_on_a_power_scale(candidates: Sequence[Candidate], view: View) -> list[Candidate]:
+    """The best of them again, if it leaves something unexplained and a variable is skewed."""
+    if not candidates or (best := best_of(candidates)).leaves_only_noise or view.on_a_power_scale is None:
+        return []
+    assert best.specification
+    return [view.learn(best.specification, on_a_power_scale=True)]
+
+
+def best_of(candidates: Sequence[Candidate]) -> Candidate:
+    return max(candidates, key=lambda candidate: candidate.score)
+
+
+def exact_fit(candidates: Sequence[Candidate], training: Training) -> Mixture | None:
+    """The fast path: the one with the greatest evidence, if it leaves nothing but noise."""
+    ranked = _ranked(candidates)
+    if not ranked or not ranked[0].leaves_only_noise or ranked[0].kalman.dynamics.hidden:
+        return None
+    if ranked[0].outliers > _MOST_OUTLIERS * ranked[0].scored:
+        # They may be the signal, as in a train of pulses.
+        return None
+    if isinstance(ranked[0].kalman.dynamics, AutoregressiveDynamics):
+        # It predicts the next sample of any smooth, clean record, and that says nothing of later ones.
+        return None
+    leader, leads = ranked[0], dict[str, float]()
+    for candidate in ranked:
+        leads.setdefault(candidate.family, (leader.score - candidate.score) * leader.scored)
+    del leads[leader.family]
     reason = Reason(
-        ground=ground, candidates=len(behind), contenders=len(contenders), leader=leader.family, leads=leads
+        ground=Ground.LEAVES_ONLY_NOISE, candidates=len(ranked), leader=leader.family, leads=tuple(leads.items())
     )
-    return contenders, reason
+    return _finished(Mixture.of_one(leader.make_predictor(), reason), training)
 
 
-def _endurance(predictor: Predictor, guess: InitialGuess, held_back: bool) -> float:
-    """Roughly the mean logarithm of how long forecasts from within the record last, up to a constant."""
-    segments, cycle = guess.data.segments, guess.cycle
-    steps = max(min(round(6 * cycle), guess.samples // 6), 1)
-    origins = spread_origins(
-        segments,
-        _ORIGINS,
-        shortest=max(guess.data.burn_in, 1),
-        room=steps,
-        within=(2 / 3 if held_back else 0.15, 1.0),
+def screened(candidates: Sequence[Candidate]) -> list[Survivor]:
+    """The few of each family with the greatest evidence, which must be comparable."""
+    ranked, kept = _ranked(candidates), []
+    for family in dict.fromkeys(candidate.family for candidate in ranked):
+        kept += [candidate for candidate in ranked if candidate.family == family][:_SURVIVORS_PER_FAMILY]
+    predictors = execution.map_in_threads(lambda candidate: candidate.make_predictor(), kept)
+    return [
+        Survivor(own.family, Entry(predictor, _FIRST_SPREAD[own.family]))
+        for own, predictor in zip(kept, predictors, strict=True)
+    ]
+
+
+def weighed(survivors: Sequence[Survivor], baseline: Predictor, training: Training, *, candidates: int) -> Mixture:
+    """The mixture that did best in the folds. With one survivor, or no room for folds, it is the first."""
+    if not survivors:
+        raise InputError("No dynamics of this form could be fitted to the data. Try method='auto' or 'linear'.")
+    judged = weigh([own.entry for own in survivors], baseline, training) if len(survivors) > 1 else None
+    if judged is None:
+        reason = Reason(ground=Ground.ONLY_CANDIDATE, candidates=candidates, leader=survivors[0].family, leads=())
+        return _finished(Mixture.of_one(survivors[0].entry.predictor, reason), training)
+    best: dict[str, float] = {}
+    for place in np.argsort(judged.scores, kind="stable")[: np.isfinite(judged.scores).sum()]:
+        best.setdefault(survivors[place].family, float(judged.scores[place] / judged.scores.min()))
+    (leader, _), *leads = best.items()
+    mixture = Mixture(
+        predictors=tuple(survivors[place].entry.predictor for place in judged.kept),
+        shares=judged.overall_shares,
+        calibration=judged.calibration,
+        reason=Reason(ground=Ground.HELD_OUT, candidates=candidates, leader=leader, leads=tuple(leads)),
     )
-    if not origins:
-        return 0.0
-    if held_back:
-        with contextlib.suppress(InputError):
-            predictor = predictor.refit(
-                dataclasses.replace(guess.training, segments=tuple(segments)).without(2 / 3, 1.0)
-            )
+    return _finished(mixture, training)
 
-    def forecast(_: Origin, query: Query) -> FloatArray:
-        return predictor.forecast(query.recent(max(round(15 * cycle), 200)))
 
-    paths, futures = roll(forecast, segments, origins, steps)
-    worst_yet = np.maximum.accumulate(np.nan_to_num((paths - futures) ** 2).mean(axis=2), axis=1)
-    return float(
-        -(np.log(np.minimum(worst_yet, 1) + 0.1) / (np.arange(steps) + max(cycle / 8, 1))).sum(axis=1).mean() / 2.4
-    )
+def weighed_again(mixture: Mixture, baseline: Predictor, training: Training) -> Mixture:
+    """One that has learned from more data, with the shares and spreads that those give it."""
+    assert mixture.calibration
+    entries = [Entry(*own) for own in zip(mixture.predictors, mixture.calibration.spreads.tolist(), strict=True)]
+    if (judged := weigh(entries, baseline, training)) is None:
+        return mixture
+    kept = tuple(mixture.predictors[place] for place in judged.kept)
+    return Mixture(predictors=kept, shares=judged.overall_shares, calibration=judged.calibration, reason=mixture.reason)
+
+
+def _ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
+    ranked = sorted((own for own in candidates if np.isfinite(own.score)), key=lambda own: -own.score)
+    flows = [own for own in ranked if isinstance(own.kalman.dynamics, FlowDynamics) and not own.kalman.dynamics.hidden]
+    exact = [own for own in flows if own.leaves_only_noise and own.kalman.noise_variance.max() < _NO_NOISE]
+    # With no noise, extra weights gain evidence only by absorbing the integrator's error.
+    fewest = min((own.unknowns for own in exact), default=0)
+    return [own for own in ranked if own not in exact or own.unknowns == fewest]
+
+
+def _finished(mixture: Mixture, training: Training) -> Mixture:
+    return mixture.refit(training) if training.samples > _WORTH_A_REFIT * training.trial_part().samples else mixture

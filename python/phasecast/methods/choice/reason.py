@@ -8,10 +8,8 @@ class Ground(enum.StrEnum):
     """What decided it. The values are part of the model file."""
 
     ONLY_CANDIDATE = "only-candidate"
-    BASELINE_UNBEATEN = "baseline-unbeaten"
     LEAVES_ONLY_NOISE = "leaves-only-noise"
-    EVIDENCE = "evidence"
-    EVIDENCE_AND_FORECASTS = "evidence-and-forecasts"
+    HELD_OUT = "held-out"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,30 +18,27 @@ class Reason:
 
     Attributes
     ----------
-    candidates, contenders
-        How many fits succeeded, and how many of those went on to the final choice.
+    candidates
+        How many were fitted.
     leader
-        The family with the greatest evidence.
+        The family that did best.
     leads
-        Each other family, with the nats by which its best fell short.
+        Each other family, with how far its best fell short: in nats of evidence, or as a ratio of held-out scores.
     """
 
     ground: Ground
     candidates: int
-    contenders: int
     leader: str
     leads: tuple[tuple[str, float], ...]
 
     def __str__(self) -> str:
         if self.ground is Ground.ONLY_CANDIDATE:
             return "it is the only candidate that suits this record"
-        if self.ground is Ground.BASELINE_UNBEATEN:
-            return f"of {self.candidates} candidates, no nonlinear one has clearly more evidence"
+        if self.ground is Ground.HELD_OUT:
+            text = f"of {self.candidates} candidates, a {self.leader} forecast held-out parts of the record best"
+            ratios = ", ".join(f"{ratio:.2f} for {family}" for family, ratio in self.leads)
+            return f"{text}; the others' CRPS over its own was {ratios}" if ratios else text
         text = f"of {self.candidates} candidates, a {self.leader} has the greatest evidence"
         if self.leads:
             text += f", ahead of {' and '.join(f'{family} by {lead:,.0f}' for family, lead in self.leads)} nats"
-        if self.ground is Ground.LEAVES_ONLY_NOISE:
-            text += ", and leaves nothing but noise unexplained"
-        if self.ground is Ground.EVIDENCE_AND_FORECASTS:
-            text += f"; {self.contenders} were also judged by how long their forecasts last"
-        return text
+        return text + ", and leaves nothing but noise unexplained"

@@ -41,7 +41,7 @@ def with_hidden(guess: InitialGuess, count: int, start: int) -> tuple[FloatArray
             if mean is _DERIVATIVE:
                 columns.append(velocities[:, variable])
             else:
-                time = mean.radians * guess.cycle / (2 * np.pi)
+                time = mean.radians * guess.timescale / (2 * np.pi)
                 columns.append(_fading_mean(states[:, variable] ** mean.power, time))
         runs.append(np.column_stack(columns))
     axes, triangle = np.linalg.qr(np.column_stack([np.ones(len(x)), x, np.concatenate(runs)]))

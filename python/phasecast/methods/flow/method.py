@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from phasecast import checks
-from phasecast.methods.choice.comparison import choose, learn_in_rounds
-from phasecast.methods.choice.rescaling import at_a_sensible_rate
+from phasecast.methods.choice.comparison import best_on_a_power_scale, learn_in_rounds
+from phasecast.methods.choice.view import View
+from phasecast.methods.choice.within_family import chosen_among
 from phasecast.methods.flow.hidden_coordinates import MOST_HIDDEN
 from phasecast.methods.flow.specification import MOST_COORDINATES, flow_rounds
 from phasecast.predictor import Predictor
 from phasecast.preparation.training import Training
-from phasecast.statespace.initial_guess import InitialGuess
 
 # These bound the number of weights: the degree, for few variables and for more; and centres × variables.
 _FEW_VARIABLES, _HIGHEST_DEGREE, _HIGHEST_DEGREE_OF_MANY = 8, 4, 2
@@ -63,13 +63,17 @@ class Flow:
         checks.setting("degree", self.degree, most=highest_degree)
         checks.setting("centres", self.centres, least=0, most=_MOST_RADIAL_WEIGHTS // variables)
         checks.setting("hidden", self.hidden, least=0, most=min(MOST_HIDDEN, MOST_COORDINATES - variables))
-        return at_a_sensible_rate(self._learn, training)
-
-    def _learn(self, guess: InitialGuess) -> Predictor:
+        view = View(training).about_what_is_certain().at_a_sensible_rate()
         given: dict[str, Any] = {name: int(value) for name, value in vars(self).items() if value is not None}
+        if self.centres == 0:
+            given["bumps"] = False
         # With the settings imposed, some specifications become the same.
+        imposed = [[dataclasses.replace(usual, **given) for usual in usuals] for usuals in flow_rounds(view.guess)]
         rounds = [
-            list(dict.fromkeys(dataclasses.replace(specification, **given) for specification in specifications))
-            for specifications in flow_rounds(guess)
+            [own for own in dict.fromkeys(specifications) if not any(own in earlier for earlier in imposed[:place])]
+            for place, specifications in enumerate(imposed)
         ]
-        return choose(learn_in_rounds(rounds, guess), guess)
+        candidates = learn_in_rounds(rounds, view)
+        # Linear sensors are asked for so as to have a field in the measured variables, which a power scale has not.
+        scaled = [] if self.sensors is False else best_on_a_power_scale(candidates, view)
+        return chosen_among(candidates + scaled, training)

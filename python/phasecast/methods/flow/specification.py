@@ -24,7 +24,7 @@ from phasecast.statespace.layout import Mixing
 #: Measured and hidden together; the C++ filter's limit.
 MOST_COORDINATES = 24
 # A chaotic flow needs three coordinates. Fewer variables are made up to that, and to five.
-_FEWEST_COORDINATES, _AMPLE_COORDINATES = 3, 5
+FEWEST_COORDINATES, _AMPLE_COORDINATES = 3, 5
 # With more variables than this, only a quadratic is affordable.
 _MOST_FOR_ROUNDS = 6
 # Centres × variables, for few, some and many radial functions; and the width of the many.
@@ -95,7 +95,7 @@ class FlowSpecification:
         else:
             schedule = Schedule()
         estimate = anneal(self._first_estimate(guess), guess.data, schedule)
-        return Candidate.of("Flow", estimate, guess, memory=max(round(_MEMORY_CYCLES * guess.cycle), _LEAST_MEMORY))
+        return Candidate.of("Flow", estimate, guess, memory=max(round(_MEMORY_CYCLES * guess.timescale), _LEAST_MEMORY))
 
     def _first_estimate(self, guess: InitialGuess) -> Estimate:
         """By regression on the smoother's derivative."""
@@ -108,7 +108,7 @@ class FlowSpecification:
         if self.sensors:
             outputs += [_linear_sensor(sensor, dimension) for sensor in range(guess.variables)]
 
-        substeps = math.ceil(_STEPS_PER_CYCLE / max(guess.cycle, SHORTEST_FLOW_CYCLE))
+        substeps = math.ceil(_STEPS_PER_CYCLE / max(guess.timescale, SHORTEST_FLOW_CYCLE))
         extent = extent_of(states)
         dynamics = FlowDynamics(
             basis=basis,
@@ -129,12 +129,12 @@ def flow_rounds(guess: InitialGuess) -> list[list[FlowSpecification]]:
     variables = guess.variables
     if variables > _MOST_FOR_ROUNDS:
         return [[FlowSpecification(degree=2)]]
-    if variables < _FEWEST_COORDINATES:
+    if variables < FEWEST_COORDINATES:
         partly_observed = [
             FlowSpecification(degree=2, hidden=_AMPLE_COORDINATES - variables, hidden_start=start)
             for start in range(len(HIDDEN_STARTS))
         ]
-        partly_observed.append(FlowSpecification(degree=2, hidden=_FEWEST_COORDINATES - variables))
+        partly_observed.append(FlowSpecification(degree=2, hidden=FEWEST_COORDINATES - variables))
         # Two variables may be the whole state of a limit cycle.
         return [[FlowSpecification(degree=3)], partly_observed] if variables == 2 else [partly_observed]
     few, some, many = (guess.centre_count(weights // variables) for weights in _RADIAL_WEIGHTS)

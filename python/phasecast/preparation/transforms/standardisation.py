@@ -23,6 +23,9 @@ _UNEXPLAINED_VARIANCE = 1e-11
 # How far a column that was set aside may later stray: a redundant one in standard deviations, and a constant
 # one relative to its value.
 _REDUNDANT_TOLERANCE, _CONSTANT_TOLERANCE = 1e-3, 1e-9
+# A value is wild this many spans beyond the span between these tails, if that is at least this share of the range.
+# The tails are found from about this many rows.
+_WILD, _TAIL, _LEAST_SPAN, _QUANTILE_ROWS = 2, 0.01, 1e-6, 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +64,8 @@ class Standardisation(PointwiseTransform):
         # Through the unit interval, so that neither a large offset nor extreme units lose digits.
         extent = np.where(varies, high - low, 1.0)
         unit = (values - low) / extent
-        centre, spread = np.nanmean(unit, axis=0), np.where(varies, np.nanstd(unit, axis=0), 1.0)
+        ordinary = _winsorised(unit)
+        centre, spread = np.nanmean(ordinary, axis=0), np.where(varies, np.nanstd(ordinary, axis=0), 1.0)
         standard = (unit - centre) / spread
         roughness = np.nansum(np.diff(standard, axis=0) ** 2, axis=0)
         order = [column for column in np.argsort(roughness.round(6), kind="stable") if varies[column]]
@@ -146,6 +150,14 @@ class Standardisation(PointwiseTransform):
             for column, (name, weights) in enumerate(zip(self.names, self.expansion.T, strict=True))
             if column not in self.columns
         ]
+
+
+def _winsorised(values: FloatArray) -> FloatArray:
+    """With wild values brought in, so that they set neither the centre nor the scale."""
+    low, high = np.nanquantile(values[:: len(values) // _QUANTILE_ROWS + 1], [_TAIL, 1 - _TAIL], axis=0)
+    # A variable that is nearly always at rest has nothing but its wild values.
+    reach = np.where(high - low > _LEAST_SPAN, _WILD * (high - low), np.inf)
+    return np.clip(values, np.fmax(low - reach, 0), np.fmin(high + reach, 1))
 
 
 def _independent(standard: FloatArray, order: list[int]) -> tuple[list[int], FloatArray]:

@@ -1,7 +1,7 @@
 """The interface of every transform. `Transformed` puts one around any predictor."""
 
 import abc
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from phasecast.arraytypes import FloatArray
 from phasecast.fields import FieldState
@@ -23,6 +23,10 @@ class Transform(abc.ABC):
     def steps_needed(self, steps: int) -> int:
         """The transformed samples to forecast, so as to give this many."""
         return steps
+
+    def refit(self, segments: Sequence[Segment]) -> "Transform":
+        """The same transform, with anything in it that could foretell the data learned again from these."""
+        return self
 
     @abc.abstractmethod
     def apply(self, segment: Segment) -> Segment: ...

@@ -1,0 +1,98 @@
+"""One predictor's members in the folds, at the spread that scores best.
+
+The constants were tuned on the measured records and the skill benchmark together.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from phasecast.arraytypes import FloatArray
+from phasecast.evaluation.held_out import Folds
+from phasecast.evaluation.paths import ON_FLOOR, at_rest
+from phasecast.evaluation.scores import crps_products
+from phasecast.predictor import Predictor
+
+# A second spread is tried, this factor from the first; but not a wider one if the score is this many times the best.
+_SPREAD_STEP, _HOPELESS = 2.5, 2.0
+# Paths that run away score as the long run does, so a wider spread is taken only if it loses at most this share.
+_MOST_LOST = 0.1
+# A floor that this share of the record sits on is one that members must come to rest on too.
+_RESTING = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A predictor that is to be scored, and the spread to try first. With none, it is taken at its own."""
+
+    predictor: Predictor
+    first_spread: float | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Trial:
+    """An entry's forecasts of the folds.
+
+    Attributes
+    ----------
+    refitted
+        Its predictor for each fold.
+    resting
+        As in `Calibration`.
+    members
+        As (members, origins, leads, variables).
+    lost
+        The share of them that ran away, and were replaced by the long run's.
+    score
+        Their mean CRPS.
+    """
+
+    entry: Entry
+    refitted: list[Predictor]
+    spread: float
+    resting: FloatArray
+    members: FloatArray
+    lost: float
+    score: float
+
+    @classmethod
+    def first(cls, entry: Entry, folds: Folds) -> "Trial | None":
+        """None if the folds leave it too little to learn from."""
+        refitted = folds.refitted(entry.predictor)
+        return cls._at(entry.first_spread or 1.0, entry, refitted, folds) if refitted else None
+
+    def at_its_best_spread(self, folds: Folds, best_score: float) -> "Trial":
+        if self.entry.first_spread is None:
+            return self
+        misses, spread = np.abs(self.members.mean(axis=0) - folds.futures), self.members.std(axis=0)
+        # A normal ensemble of the right spread misses by over two thirds of it half the time.
+        wider = np.mean((misses > 2 / 3 * spread)[folds.known]) > 0.5
+        if wider and self.score > _HOPELESS * best_score:
+            return self
+        other = self._at(self.spread * _SPREAD_STEP ** (1 if wider else -1), self.entry, self.refitted, folds)
+        return other if other.score < self.score and not (wider and other.lost > _MOST_LOST) else self
+
+    @classmethod
+    def _at(cls, spread: float, entry: Entry, refitted: list[Predictor], folds: Folds) -> "Trial":
+        members = folds.members(refitted, spread, filters=entry.first_spread is not None)
+        lost = float(np.isnan(members[:, :, -1]).mean())
+        members = np.where(np.isnan(members), folds.long_run_members, members)
+        resting = _resting_heights(members, folds)
+        members = at_rest(members, folds.training.floor, resting)
+        by_lead = folds.mean_over_origins(crps_products(members[None], folds.futures)[0, 0]).mean(axis=1)
+        score = max(float(np.average(by_lead, weights=folds.lead_weights)), 1e-300)
+        return cls(
+            entry=entry, refitted=refitted, spread=spread, resting=resting, members=members, lost=lost, score=score
+        )
+
+
+def _resting_heights(members: FloatArray, folds: Folds) -> FloatArray:
+    """For each variable, the height below which as many members lie as the record has values on its floor."""
+    floor = folds.training.floor
+    heights = np.zeros(len(floor))
+    if np.isfinite(floor).any():
+        values = np.concatenate([segment.values for segment in folds.training.segments])
+        shares = (values <= floor + ON_FLOOR).sum(axis=0) / np.isfinite(values).sum(axis=0)
+        for variable in np.flatnonzero(shares > _RESTING):
+            heights[variable] = max(np.quantile(members[..., variable], shares[variable]) - floor[variable], 0)
+    return heights

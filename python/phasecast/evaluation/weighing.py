@@ -1,0 +1,149 @@
+"""The one held-out score: from the predictors' CRPS in the folds, their shares and the fade to the long run.
+
+The constants were tuned on the measured records and the skill benchmark together.
+"""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from phasecast import execution
+from phasecast.arraytypes import BoolArray, FloatArray
+from phasecast.evaluation.calibration import Calibration, interpolated
+from phasecast.evaluation.held_out import Folds
+from phasecast.evaluation.scores import crps_products, least_on_simplex, weighted_quantiles
+from phasecast.evaluation.trials import Entry, Trial
+from phasecast.predictor import Predictor
+from phasecast.preparation.training import Training
+
+# The leads are grouped up to these shares of the last.
+_GROUP_ENDS = (0.03, 0.12, 0.4, 1.0)
+# A group's shares are drawn this much to those of all the groups, among the sources within this factor of its best.
+_POOLING, _POOLED_WITHIN = 0.3, 1.25
+# Each source's own score counts this much more, which spreads the shares; and a share below the second is dropped.
+_OWN_SCORE, _LEAST_SHARE = 0.1, 0.05
+# The score barely feels a few wild members, but a band does. So only sources within this factor of the best get any.
+_ABLE_WITHIN = 1.6
+# A predictor is not worth its cost unless its share reaches this in some group.
+_WORTH_KEEPING = 0.12
+# An origin's scores are divided by this power of the best ones there, so that a few hard origins do not decide alone.
+_LEVELLING, _BEST_ONES = 0.3, 3
+# The factor at which the 90% band would have held is kept within these, and trusted to this power.
+_FACTOR_RANGE, _FACTOR_TRUST = (0.35, 2.8), 0.5
+_TINY = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Weighing:
+    """The outcome.
+
+    Attributes
+    ----------
+    kept, overall_shares
+        The entries that earned a share, the most trusted first; and those shares, over all the leads together.
+    scores
+        Of every entry; infinite if it could not be tried.
+    """
+
+    kept: list[int]
+    overall_shares: FloatArray
+    calibration: Calibration
+    scores: FloatArray
+
+
+def weigh(entries: Sequence[Entry], baseline: Predictor, training: Training) -> Weighing | None:
+    """None if the record is too short to hold any of it back. The baseline may be among the entries."""
+    folds = Folds.of(training, max(own.shortest_past for own in (baseline, *(entry.predictor for entry in entries))))
+    if folds is None:
+        return None
+    first_trials = execution.map_in_threads(lambda entry: Trial.first(entry, folds), entries)
+    places = [place for place, trial in enumerate(first_trials) if trial]
+    if not places:
+        return None
+    trials = list(filter(None, first_trials))
+    best = min(trial.score for trial in trials)
+    trials = execution.map_in_threads(lambda trial: trial.at_its_best_spread(folds, best), trials)
+
+    members, groups = np.array([*(trial.members for trial in trials), folds.long_run_members]), _lead_groups(folds)
+    leads = np.array([np.average(folds.leads, weights=folds.lead_weights * group) for group in groups])
+    shares, fade = _shares(members, folds, groups)
+    overall = np.array([folds.lead_weights @ group for group in groups]) @ shares
+    order = [own for own in np.argsort(-overall, kind="stable").tolist() if shares[:, own].max() >= _WORTH_KEEPING]
+    order = order or [int(overall.argmax())]
+    among = shares[:, order] + _TINY * (np.arange(len(order)) == 0)
+    among /= among.sum(axis=1, keepdims=True)
+
+    members = members[[*order, -1]]
+    by_lead = interpolated(leads, np.column_stack([among * (1 - fade[:, None]), fade]), folds.leads)
+    weights = np.broadcast_to(by_lead.T[:, None, None, :, None], members.shape).reshape(-1, *members.shape[2:])
+    members = members.reshape(weights.shape)
+    linear = next((trial for trial in trials if trial.entry.predictor is baseline), None) or Trial.first(
+        Entry(baseline), folds
+    )
+    ours = np.average(members, axis=0, weights=weights)
+    guesses = ours, folds.long_run_means, linear.members.mean(axis=0) if linear else ours
+    calibration = Calibration(
+        spreads=np.array([trials[own].spread for own in order]),
+        leads=leads,
+        shares=among,
+        fade=fade,
+        factors=_factors(members, weights, folds, groups),
+        resting=np.array([trials[own].resting for own in order]),
+        errors=np.array([folds.mean_over_origins((guess - folds.futures) ** 2) for guess in guesses]),
+    )
+    scores, kept_shares = np.full(len(entries), np.inf), overall[order] + _TINY
+    scores[places] = [trial.score for trial in trials]
+    return Weighing([places[own] for own in order], kept_shares / kept_shares.sum(), calibration, scores)
+
+
+def _lead_groups(folds: Folds) -> list[BoolArray]:
+    share = folds.leads / folds.leads[-1]
+    groups = [(share > first) & (share <= last) for first, last in itertools.pairwise((0, *_GROUP_ENDS))]
+    return [group for group in groups if group.any()]
+
+
+def _shares(members: FloatArray, folds: Folds, groups: list[BoolArray]) -> tuple[FloatArray, FloatArray]:
+    """The predictors' shares and the fade that give the least CRPS in each group of leads.
+
+    The members are (sources, members, origins, leads, variables), with the long run last.
+    """
+    products = np.nan_to_num(crps_products(members, folds.futures)).sum(axis=-1)
+    by_origin = np.einsum("kkol,l->ko", products, folds.lead_weights).clip(_TINY)
+    best = by_origin[np.argsort(np.log(by_origin).mean(axis=1))[:_BEST_ONES]].mean(axis=0)
+    by_lead = np.einsum("ijol,o->ijl", products, folds.origin_weights / best**_LEVELLING)
+    # Every lead counts alike, however small its errors.
+    by_lead /= np.einsum("kkl->kl", by_lead).min(axis=0).clip(_TINY)
+    grouped = np.array([by_lead @ (folds.lead_weights * group) for group in groups])
+    scores = np.einsum("gkk->gk", grouped)[:, :-1]
+    behind, shares = scores / scores.min(axis=1, keepdims=True).clip(_TINY), np.zeros(scores.shape)
+    for group, own in enumerate(grouped[:, :-1, :-1]):
+        able = np.flatnonzero(behind[group] <= max(_ABLE_WITHIN, behind[group].min()))
+        spreading = own + _OWN_SCORE * np.diag(scores[group])
+        shares[group, able] = least_on_simplex(spreading[np.ix_(able, able)], _LEAST_SHARE)
+    shares = (1 - _POOLING) * shares + _POOLING * shares.mean(axis=0) * (behind <= _POOLED_WITHIN)
+    shares /= shares.sum(axis=1, keepdims=True)
+    # The long run comes last, and gets only what it adds to the mixture of the others.
+    pairs = np.zeros((len(groups), 2, len(members)))
+    pairs[:, 0, :-1], pairs[:, 1, -1] = shares, 1
+    fade = [least_on_simplex(pair @ own @ pair.T, _LEAST_SHARE)[1] for pair, own in zip(pairs, grouped, strict=True)]
+    # A member that has faded stays so.
+    return shares, np.minimum.accumulate(fade[::-1])[::-1]
+
+
+def _factors(members: FloatArray, weights: FloatArray, folds: Folds, groups: list[BoolArray]) -> FloatArray:
+    """On the mixture's spread, for each group and variable."""
+    low, middle, high = weighted_quantiles(members, weights, [0.05, 0.5, 0.95])
+    miss = np.nan_to_num(folds.futures - middle)
+    needed = np.abs(miss) / (np.where(miss > 0, high - middle, middle - low) + _TINY)
+    # A value at rest on its floor says nothing of the spread.
+    counts = (miss != 0) * folds.origin_weights[:, None, None] + _TINY
+    factors = []
+    for group in groups:
+        own, own_counts = (values[:, group].reshape(-1, needed.shape[2]) for values in (needed, counts))
+        each = weighted_quantiles(own, own_counts, [0.9])[0].clip(*_FACTOR_RANGE)
+        pooled = weighted_quantiles(own.ravel(), own_counts.ravel(), [0.9])[0].clip(*_FACTOR_RANGE)
+        # One variable has few misses of its own, so all of them have half the say.
+        factors.append(np.sqrt(each * pooled) ** _FACTOR_TRUST)
+    return np.array(factors)

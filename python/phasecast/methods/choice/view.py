@@ -1,0 +1,87 @@
+"""Learning at the sampling rate, on the scale and in the directions that suit a record."""
+
+import dataclasses
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from phasecast.methods.choice.candidate import Candidate, Specification
+from phasecast.predictor import Predictor
+from phasecast.preparation.training import Training
+from phasecast.preparation.transforms.block_means import BlockMeans
+from phasecast.preparation.transforms.power_scale import PowerScale
+from phasecast.preparation.transforms.transform import Transform
+from phasecast.statespace.initial_guess import InitialGuess
+from phasecast.transformed import Transformed
+
+# Averaging leaves at least this many blocks in an oscillation, and in the longest segment. The first keeps a record
+# near the 60 samples a cycle of the skill benchmark, for which the methods were tuned.
+_BLOCKS_PER_OSCILLATION, _FEWEST_BLOCKS = 45, 200
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A record as some transforms show it, the outermost first."""
+
+    training: Training
+    transforms: tuple[Transform, ...] = ()
+    burn_in: int | None = None
+
+    @functools.cached_property
+    def guess(self) -> InitialGuess:
+        return InitialGuess.of(self.training, self.burn_in)
+
+    def through(self, transform: Transform | None) -> "View":
+        if transform is None:
+            return self
+        return View(self.training.transformed(transform), (*self.transforms, transform), self.burn_in)
+
+    def at_a_sensible_rate(self) -> "View":
+        """In the coarsest block means that lose nothing but noise."""
+        longest = max(segment.span for segment in self.training.segments)
+        largest = int(min(self.training.timescale / _BLOCKS_PER_OSCILLATION, longest / _FEWEST_BLOCKS))
+        if largest < 2:
+            return self
+        return self.through(BlockMeans.coarsest(max(self.guess.smoothed, key=len), self.guess.noise_variance, largest))
+
+    @functools.cached_property
+    def on_a_power_scale(self) -> "View | None":
+        """None if no variable is skewed."""
+        scale = PowerScale.suited_to(self.guess.cleaned)
+        return self.through(scale) if scale else None
+
+    def about_the_seasons(self) -> "View":
+        """Without the seasons and the trend, as they are in this view."""
+        seasons = self.training.seasons
+        return self.through(seasons.mean.refit(self.training.segments) if seasons else None)
+
+    def about_what_is_certain(self) -> "View":
+        """Without the seasons if they were given, and without any trend. Lines that were found may be the dynamics."""
+        seasons = self.training.seasons
+        if self.training.hints.seasons:
+            return self.about_the_seasons()
+        return self.through(seasons.trend if seasons and seasons.mean.has_trend else None)
+
+    def around(self, predictor: Predictor) -> Predictor:
+        """A predictor of the record itself, from one of this view."""
+        for transform in reversed(self.transforms):
+            predictor = Transformed(transform, predictor)
+        return predictor
+
+    def learn(self, specification: Specification, *, on_a_power_scale: bool = False) -> Candidate:
+        """On a power scale, its evidence is still comparable with that of this view's other candidates."""
+        view = self.on_a_power_scale if on_a_power_scale else self
+        assert view is not None
+        found, evidence = specification.learn(view.guess), 0.0
+        if on_a_power_scale:
+            scale, data = view.transforms[-1], self.guess.data
+            assert isinstance(scale, PowerScale)
+            scored = np.concatenate([segment.values[data.burn_in :] for segment in data.segments])
+            evidence = np.nanmean(np.log(scale.slope(scored))) * found.scored
+        return dataclasses.replace(
+            found,
+            evidence=found.evidence + evidence,
+            specification=specification,
+            make_predictor=lambda: view.around(found.make_predictor()),
+        )

@@ -1,0 +1,72 @@
+"""A run to forecast from or to filter, prepared as the record was. It stays in the data's units."""
+
+import numpy as np
+
+from phasecast.arraytypes import FloatArray
+from phasecast.data.recording import Recording
+from phasecast.errors import InputError
+from phasecast.preparation.overloads import beyond_belief
+from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment, runs_of
+from phasecast.preparation.training import Training, require_samples
+
+
+def prepared(
+    training: Training, run: Recording, *, own: int | None, comparable: bool, last: int | None = None
+) -> Segment:
+    """Without overloads, with its angles unwrapped, and on the seasons' clock.
+
+    Parameters
+    ----------
+    own
+        Which of the record's runs this is or continues, if any.
+    comparable
+        Whether its times, if it has any, count as the record's do.
+    last
+        If given, only so many samples are wanted.
+    """
+    standardisation, seasons, domain = training.standardisation, training.seasons, training.domain
+    segment = runs_of(run)[0]
+    if last is not None:
+        segment = segment.last(max(last, seasons.samples_for_phase if seasons and own is None else 0))
+    if name := standardisation.first_unexplained(segment.values if last is None else segment.last(last).values):
+        raise InputError(
+            f'"{name}" was constant or followed from the other columns when the model was fitted, '
+            "but has changed. Fit again, or update with refit=True."
+        )
+    corners = standardisation.inverse(training.extent.T)
+    values = domain.unwrapped(
+        np.where(beyond_belief(segment.values, *np.sort(corners, axis=0)), np.nan, segment.values)
+    )
+    domain.require_within(values, training.hints.bounds, run.names)
+    # An angle's whole turns are lost, so it is given those that the record would have had.
+    values = _turned_towards(training, values, np.zeros((1, training.variables)))
+    if not seasons:
+        return Segment(values, segment.positions)
+    standardised = standardisation.apply(Segment(values, segment.positions))
+    start = seasons.start_of(run, standardised, comparable=comparable) if own is None else seasons.starts[own]
+    positions = segment.positions + start
+    return Segment(_turned_towards(training, values, seasons.mean.at(positions[[0, -1]])), positions)
+
+
+def recent_past(training: Training, run: Segment, shortest: int, memory: int) -> Segment:
+    """The end of a prepared run; from after its last long gap, if enough follows that."""
+    tail = run.last(memory)
+    used = training.standardisation.used_columns(tail)
+    complete = np.flatnonzero(used.complete_rows())
+    can_bridge = len(complete) >= min(shortest, SHORTEST_SEGMENT)
+    require_samples(
+        used[: complete[-1] + 1].span if can_bridge else len(complete), shortest, "a forecast from this model"
+    )
+    starts = [rows.start for rows in used.pieces(training.bridge)] if used.has_gaps() else []
+    enough = [start for start in starts if (complete >= start).sum() >= max(shortest, SHORTEST_SEGMENT)]
+    return tail[enough[-1] :] if enough else tail
+
+
+def _turned_towards(training: Training, values: FloatArray, expected: FloatArray) -> FloatArray:
+    """With the mean of each angle within half a turn of that of the expected, standardised rows."""
+    domain = training.domain
+    if not domain.turn.any():
+        return values
+    known = np.isfinite(values)
+    mean = np.where(known, values, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+    return values - domain.whole_turns(mean, training.standardisation.inverse(expected.mean(axis=0)) - domain.turn / 2)
