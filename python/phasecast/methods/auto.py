@@ -57,8 +57,8 @@ class Auto:
     --------
     >>> import phasecast as pc
     >>> model = pc.fit(pc.systems.lorenz().simulate(1000, noise=0.1), method=pc.Auto())
-    >>> model.describe()["why"]
-    'of ... candidates, a Flow ...'
+    >>> print(model.describe()["why"])
+    of ... candidates, a Flow ...
     """
 
     def fit(self, training: Training) -> Predictor:
