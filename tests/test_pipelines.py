@@ -74,6 +74,19 @@ def test_one_model_from_several_threads(records):
         assert_array_equal(list(pool.map(members, records)), list(map(members, records)))
 
 
+def test_blas_is_serial_for_callers_on_any_thread_and_restored_by_the_last():
+    with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+        before = threads_in_use(0)[1]
+        for opens, closes in [(first, second), (second, first)]:
+            opens.submit(execution.serial_blas.__enter__).result()
+            closes.submit(execution.serial_blas.__enter__).result()
+            opens.submit(execution.serial_blas.__exit__).result()
+            # Other libraries may have loaded a BLAS of their own since, which phasecast does not use.
+            assert 1 in threads_in_use(0)[1]
+            closes.submit(execution.serial_blas.__exit__).result()
+            assert threads_in_use(0)[1] == before
+
+
 def test_heavy_calls_release_the_gil(lorenz):
     # With no forced switches, the main thread can run during the call only if the call lets go.
     interval, calling = sys.getswitchinterval(), []

@@ -160,6 +160,12 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _give_up_control_of_blas() -> None:
+    """Once a thread has set OpenBLAS's limit, threadpoolctl ignores all others until that one leaves a `with` block."""
+    with _blas().limit():
+        pass
+
+
 class _SerialBlas(contextlib.ContextDecorator):
     """Holds NumPy's BLAS to one thread, as its rounding depends on the count.
 
@@ -175,6 +181,7 @@ class _SerialBlas(contextlib.ContextDecorator):
         with self._lock:
             if not self._callers:
                 self._limit = _blas().limit(limits=1)
+                _give_up_control_of_blas()
             self._callers += 1
 
     def __exit__(self, *_: object) -> None:
@@ -182,6 +189,7 @@ class _SerialBlas(contextlib.ContextDecorator):
             self._callers -= 1
             if not self._callers:
                 self._limit.restore_original_limits()
+                _give_up_control_of_blas()
 
 
 serial_blas = _SerialBlas()
