@@ -71,7 +71,7 @@ def test_shares_spreads_and_the_fade_follow_the_scores_by_lead(rng):
     early = Told(training, lambda lead, _: np.where(lead < 4, 0.01, 5), claimed=0.4)
     later = Told(training, lambda lead, _: np.where(lead < 12, 0.1, 5))
     found = weigh([Entry(early, 1.0), Entry(later)], later, training)
-    shares = found.calibration.shares[:, np.argsort(found.kept)]
+    shares = found.calibration.shares[:, [found.kept.index(early), found.kept.index(later)]]
     assert shares[0, 0] > 0.9
     assert shares[1, 1] > 0.9
     assert found.calibration.fade[0] < 0.05 < 0.8 < found.calibration.fade[-1]
@@ -86,7 +86,7 @@ def test_recent_folds_count_for_more_where_the_record_drifts(rng):
             Told(training, lambda _, place, k=k: 0.02 if (place > 0.68) == k else 0.06) for k in (False, True)
         )
         found = weigh([Entry(old), Entry(recent)], old, training)
-        return dict(zip(found.kept, found.overall_shares, strict=True)).get(1, 0)
+        return dict(zip(found.kept, found.overall_shares, strict=True)).get(recent, 0)
 
     noise = rng.standard_normal(1200)
     assert share_of_the_recent(noise * np.linspace(1, 3, 1200)) > share_of_the_recent(noise) + 0.1

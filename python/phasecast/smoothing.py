@@ -159,7 +159,7 @@ def smooth(
     """
     recording = as_recording(data, dt=dt, t=t)
     domain = Domain.of_angles(recording, None if angles is None else given_angles(recording, angles))
-    runs = [Segment(domain.unwrapped(run.values), run.positions) for run in runs_of(recording)]
+    runs = runs_of(domain.unwrapped_runs(recording))
     variables = len(recording.names)
     bridge = longest_bridge(runs, periods_of(runs)[0]) if any(run.has_gaps() for run in runs) else None
     with execution.running(threads):

@@ -42,12 +42,12 @@ class Weighing:
     Attributes
     ----------
     kept, overall_shares
-        The entries that earned a share, the most trusted first; and those shares, over all the leads together.
+        The predictors that earned a share, the most trusted first; and those shares, over all the leads together.
     scores
         Of every entry; infinite if it could not be tried.
     """
 
-    kept: list[int]
+    kept: tuple[Predictor, ...]
     overall_shares: FloatArray
     calibration: Calibration
     scores: FloatArray
@@ -95,7 +95,8 @@ def weigh(entries: Sequence[Entry], baseline: Predictor, training: Training) -> 
     )
     scores, kept_shares = np.full(len(entries), np.inf), overall[order] + _TINY
     scores[places] = [trial.score for trial in trials]
-    return Weighing([places[own] for own in order], kept_shares / kept_shares.sum(), calibration, scores)
+    kept = tuple(trials[own].entry.predictor for own in order)
+    return Weighing(kept, kept_shares / kept_shares.sum(), calibration, scores)
 
 
 def _lead_groups(folds: Folds) -> list[BoolArray]:

@@ -19,7 +19,7 @@ from phasecast.forecasting.fitting import fit_recording
 from phasecast.forecasting.model import Model
 from phasecast.methods import BASELINE, as_method, tries_nonlinear_models
 from phasecast.predictor import Denoiser, Method, Query
-from phasecast.preparation.domain import Bounds, Variable
+from phasecast.preparation.domain import Bounds, Domain, Variable
 from phasecast.preparation.hints import Hints
 from phasecast.preparation.overloads import without_overloads
 from phasecast.preparation.seasons import Season
@@ -49,6 +49,29 @@ class _Outcome:
     held: FloatArray
     forecasts: dict[str, FloatArray]
     crps: dict[str, FloatArray]
+
+    @classmethod
+    def of(
+        cls,
+        observed: FloatArray,
+        paths: dict[str, FloatArray],
+        *,
+        ensembles: dict[str, FloatArray],
+        band: FloatArray,
+        domain: Domain,
+    ) -> "_Outcome":
+        """The band is ours. Every angle is taken in the turn that is nearest to the one observed."""
+
+        def turns(values: FloatArray) -> FloatArray:
+            return domain.whole_turns(values, np.nan_to_num(observed) - domain.turn / 2)
+
+        low, high = band - turns(paths["ours"])
+        forecasts = {name: path - turns(path) for name, path in paths.items()}
+        # The CRPS of a single path is its absolute error.
+        scores = {name: np.abs(path - observed) for name, path in forecasts.items()}
+        scores |= {name: crps(members - turns(members), observed) for name, members in ensembles.items()}
+        held = np.where(np.isnan(observed), np.nan, (low <= observed) & (observed <= high))
+        return cls(observed=observed, held=held, forecasts=forecasts, crps=scores)
 
 
 def backtest(
@@ -106,10 +129,10 @@ def backtest(
     checks.within_limit("origins", checks.whole("origins", origins), _MOST_ORIGINS, "Use fewer.")
     with execution.running(threads, progress), execution.serial_blas, execution.task("Backtest"):
         hints = Hints.of(recording, seasons, bounds, angles)
-        training = Training.of(recording, hints, find_seasons=True)
         # No forecast is to be marked against an overload code, or against the turn that an angle happens to be in.
         screened = without_overloads(recording)[0]
-        runs = [Segment(training.domain.unwrapped(run.values), run.positions) for run in runs_of(screened)]
+        training = Training.of(screened, hints, find_seasons=True)
+        runs = runs_of(training.domain.unwrapped_runs(screened))
         shortest = min(max(round(_PAST_CYCLES * training.cycle), _PAST_SAMPLES), max(map(len, runs)) // 2)
         start = max(0.5, MIN_SAMPLES / recording.samples)
         chosen = spread_origins(runs, int(origins), shortest=shortest, room=steps, within=(start, 1.0))
@@ -149,52 +172,44 @@ class _Scorer:
     seed: int
 
     def __call__(self, origins: list[Origin]) -> list[_Outcome]:
-        recording, runs, first, domain = self.recording, self.runs, origins[0], self.training.domain
+        runs, first = self.runs, origins[0]
         ours, linear = self._fitted(first)
         seen = np.concatenate(
             [*(run.values for run in runs[: first.segment]), runs[first.segment].values[: first.rows]]
         )
-        shape = self.steps, len(recording.names)
+        shape = self.steps, len(self.recording.names)
         mean = np.broadcast_to(np.nanmean(seen, axis=0), shape)
         climate = np.nanquantile(seen, (np.arange(_CLIMATE_MEMBERS) + 0.5) / _CLIMATE_MEMBERS, axis=0)[:, None]
 
         def score(origin: Origin, query: Query) -> _Outcome:
             nonlocal ours, linear
-            history = recording.part(origin.segment, slice(origin.rows))
+            history = self.recording.part(origin.segment, slice(origin.rows))
             if ours.training.standardisation.first_unexplained(history.runs[0]):
                 # A column that was at rest has come to life, which needs a new model.
                 ours, linear = self._fitted(origin)
-            observed = runs[origin.segment].after(origin.rows, self.steps)
             forecast, baseline = (model.forecast(self.steps, history=history) for model in (ours, linear))
-
-            def beside_observed(values: FloatArray) -> FloatArray:
-                return values - domain.whole_turns(values, np.nan_to_num(observed) - domain.turn / 2)
-
-            values = forecast.values.reshape(shape)
-            low, high = (
-                edge.reshape(shape) + beside_observed(values) - values if domain.turn.any() else edge.reshape(shape)
-                for edge in forecast.interval(self.level)
-            )
-            forecasts = {"ours": values, "mean": mean, "persistence": np.broadcast_to(_last_known(query.past), shape)}
-            if self.training.seasons and len(self.training.seasons.periods):
-                forecasts["seasonal"] = _a_season_ago(query.past, self.training.seasons.periods, self.steps)
-            forecasts["linear"] = baseline.values.reshape(shape)
+            paths = {"ours": forecast.values.reshape(shape), "mean": mean, **self._naive(query.past)}
+            paths["linear"] = baseline.values.reshape(shape)
             if self.equations is not None:
-                times = recording.dt * np.arange(self.steps + 1, dtype=np.float64)
-                forecasts["model"] = _follow(self.equations, _last_state(ours, history), seen, times)
-            ensembles = {"ours": forecast.members, "mean": climate, "linear": baseline.members}
-            forecasts = {name: beside_observed(own) for name, own in forecasts.items()}
-            # The CRPS of a single path is its absolute error.
-            scores = {
-                name: crps(beside_observed(ensembles[name]), observed)
-                if name in ensembles
-                else np.abs(values - observed)
-                for name, values in forecasts.items()
-            }
-            held = np.where(np.isnan(observed), np.nan, (low <= observed) & (observed <= high))
-            return _Outcome(observed=observed, held=held, forecasts=forecasts, crps=scores)
+                times = self.recording.dt * np.arange(self.steps + 1, dtype=np.float64)
+                paths["model"] = _follow(self.equations, _last_state(ours, history), seen, times)
+            return _Outcome.of(
+                runs[origin.segment].after(origin.rows, self.steps),
+                paths,
+                ensembles={"ours": forecast.members, "mean": climate, "linear": baseline.members},
+                band=np.reshape(forecast.interval(self.level), (2, *shape)),
+                domain=self.training.domain,
+            )
 
         return roll(score, runs, origins, self.steps)
+
+    def _naive(self, past: Segment) -> dict[str, FloatArray]:
+        """The baselines that only repeat the past."""
+        last, seasons = _last_known(past), self.training.seasons
+        paths = {"persistence": np.broadcast_to(last, (self.steps, len(last)))}
+        if seasons and len(seasons.periods):
+            paths["seasonal"] = _a_season_ago(past, seasons.periods, self.steps)
+        return paths
 
     def _fitted(self, origin: Origin) -> tuple[Model, Model]:
         """Ours and the baseline, from all that lies before an origin."""

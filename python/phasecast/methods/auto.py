@@ -85,14 +85,13 @@ def _nonlinear_views(whole: View) -> Iterator[View]:
     values, roughness = np.concatenate(view.guess.cleaned), view.guess.noise_variance
     useful = view.through(Reduction.without_noise(values, roughness))
     variables = useful.training.variables
-    if variables <= MOST_DIRECTIONS:
+    reduced = None
+    if variables > FEWEST_COORDINATES:
+        reduced = Reduction.of(values, roughness, in_any_case=variables > MOST_COORDINATES)
+    if variables <= MOST_DIRECTIONS or not reduced:
         yield useful.at_a_sensible_rate()
-    if variables > FEWEST_COORDINATES and (
-        reduced := Reduction.of(values, roughness, in_any_case=variables > MOST_COORDINATES)
-    ):
+    if reduced:
         yield view.through(reduced).at_a_sensible_rate()
-    elif variables > MOST_DIRECTIONS:
-        yield useful.at_a_sensible_rate()
 
 
 def _nonlinear_candidates(view: View, linear_score: float) -> list[list[Candidate]]:

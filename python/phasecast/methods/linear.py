@@ -37,7 +37,7 @@ _ORDER_RIDGE, _ORDER_FLOOR = 1e-10, 1e-9
 class Linear:
     """An autoregression, fitted by least squares: each value is a weighted sum of those before it, plus a constant.
 
-    It suits short or noise-driven records, and is the baseline of every verdict and backtest.
+    It suits short or noise-driven records. On the record's own scale, it is the baseline of verdicts and backtests.
 
     Parameters
     ----------
@@ -82,10 +82,10 @@ def on_its_better_scale(view: View) -> View:
 
 
 def autoregression_of(view: View) -> Predictor:
-    view = view.at_a_sensible_rate()
-    return view.around(Autoregression.learn(view.training, _best_order(view.guess)))
+    return view.at_a_sensible_rate().learn(LinearSpecification()).make_predictor()
 
 
+@dataclass(frozen=True)
 class LinearSpecification:
     """An autoregression of the best order, as one candidate among others."""
 

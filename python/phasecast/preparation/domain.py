@@ -100,6 +100,9 @@ class Domain:
             values[known, column] = np.unwrap(values[known, column], period=self.turn[column])
         return values
 
+    def unwrapped_runs(self, recording: Recording) -> Recording:
+        return dataclasses.replace(recording, runs=tuple(map(self.unwrapped, recording.runs)))
+
     def whole_turns(self, values: FloatArray, start: FloatArray | None = None) -> FloatArray:
         """What to take from each angle to bring it within one turn from `start`, by default where it wraps."""
         start = self.cut if start is None else start

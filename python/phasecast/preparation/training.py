@@ -97,7 +97,7 @@ class Training:
             recording, notes = without_overloads(recording)
             angles = tuple(np.flatnonzero(like.domain.turn).tolist()) if like else hints.angles
             domain = Domain.of(recording, hints.bounds, angles)
-            recording = dataclasses.replace(recording, runs=tuple(map(domain.unwrapped, recording.runs)))
+            recording = domain.unwrapped_runs(recording)
         hints = hints or Hints()
         standardisation = like.standardisation if like else Standardisation.of(recording)
         runs = [standardisation.apply(run) for run in runs_of(recording)]

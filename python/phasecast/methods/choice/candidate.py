@@ -1,5 +1,6 @@
 """One form of dynamics, before and after it is fitted."""
 
+import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
@@ -11,6 +12,10 @@ from phasecast.statespace.estimate import Estimate
 from phasecast.statespace.initial_guess import InitialGuess
 from phasecast.statespace.kalman_filter import KalmanFilter
 from phasecast.statespace.kalman_predictor import KalmanPredictor
+
+# The share of the measurements that may be written off; and the least noise variance that they are judged against,
+# since in clean data the integrator's own errors would count.
+_MOST_OUTLIERS, _LEAST_NOISE = 0.002, 1e-6
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -47,7 +52,7 @@ class Candidate:
         return cls(
             family=family,
             kalman=kalman,
-            outliers=sum(kalman.run(given).outliers for given in guess.data.inputs_for(kalman)) if counts else 0,
+            outliers=_outliers(kalman, guess) if counts else 0,
             unknowns=len(estimate.unknowns),
             evidence=estimate.evidence,
             scored=estimate.scored,
@@ -61,7 +66,14 @@ class Candidate:
 
     @property
     def leaves_only_noise(self) -> bool:
-        return bool(np.isfinite(self.evidence)) and self.kalman.leaves_only_noise
+        """More than a few outliers are not noise. They may be the signal, as in a train of pulses."""
+        few_outliers = self.outliers <= _MOST_OUTLIERS * self.scored
+        return bool(np.isfinite(self.evidence)) and self.kalman.leaves_only_noise and few_outliers
+
+
+def _outliers(kalman: KalmanFilter, guess: InitialGuess) -> int:
+    lenient = dataclasses.replace(kalman, noise_variance=np.maximum(kalman.noise_variance, _LEAST_NOISE))
+    return sum(lenient.run(given).outliers for given in guess.data.inputs_for(lenient))
 
 
 class Specification(Protocol):

@@ -25,8 +25,6 @@ _SURVIVORS_PER_FAMILY = 3
 # A filter's process noise makes up for errors of its model, which paths do not add up as they would chance.
 _FIRST_SPREAD = {"Flow": 0.3, "DelayMap": 0.6}
 _NO_NOISE = 1e-9
-# The share of the measurements that a model on the fast path may write off.
-_MOST_OUTLIERS = 0.002
 # With this many times the samples that the choice was made on, the weights are learned again from them all.
 _WORTH_A_REFIT = 1.2
 
@@ -45,7 +43,6 @@ def learn_in_rounds(rounds: Sequence[Sequence[Specification]], view: View) -> li
         if not candidates or not best_of(candidates).leaves_only_noise:
             candidates.extend(execution.map_in_threads(view.learn, specifications))
 
-    view.guess  # noqa: B018 (found once, before threads share it)
     execution.in_turn(learn, rounds)
     return candidates
 
@@ -54,7 +51,6 @@ def learn_on_the_better_scale(
     specifications: Sequence[Specification], view: View, *, worth_more: Callable[[Candidate], bool] = lambda _: True
 ) -> list[Candidate]:
     """The first is tried on a power scale too, if a variable is skewed. The better says how, and if, the rest are."""
-    view.guess  # noqa: B018 (found once, before threads share it)
     scales = [False, True] if view.on_a_power_scale else [False]
     first = execution.map_in_threads(lambda on: view.learn(specifications[0], on_a_power_scale=on), scales)
     better, rest = best_of(first), specifications[1:]
@@ -81,15 +77,12 @@ def best_of(candidates: Sequence[Candidate]) -> Candidate:
 def exact_fit(candidates: Sequence[Candidate], training: Training) -> Mixture | None:
     """The fast path: the one with the greatest evidence, if it leaves nothing but noise."""
     ranked = _ranked(candidates)
-    if not ranked or not ranked[0].leaves_only_noise or ranked[0].kalman.dynamics.hidden:
-        return None
-    if ranked[0].outliers > _MOST_OUTLIERS * ranked[0].scored:
-        # They may be the signal, as in a train of pulses.
-        return None
-    if isinstance(ranked[0].kalman.dynamics, AutoregressiveDynamics):
-        # It predicts the next sample of any smooth, clean record, and that says nothing of later ones.
+    if not ranked or not ranked[0].leaves_only_noise:
         return None
     leader, leads = ranked[0], dict[str, float]()
+    # Hidden coordinates and autoregressions can follow any smooth record, which says nothing of their forecasts.
+    if leader.kalman.dynamics.hidden or isinstance(leader.kalman.dynamics, AutoregressiveDynamics):
+        return None
     for candidate in ranked:
         leads.setdefault(candidate.family, (leader.score - candidate.score) * leader.scored)
     del leads[leader.family]
@@ -123,23 +116,16 @@ def weighed(survivors: Sequence[Survivor], baseline: Predictor, training: Traini
     for place in np.argsort(judged.scores, kind="stable")[: np.isfinite(judged.scores).sum()]:
         best.setdefault(survivors[place].family, float(judged.scores[place] / judged.scores.min()))
     (leader, _), *leads = best.items()
-    mixture = Mixture(
-        predictors=tuple(survivors[place].entry.predictor for place in judged.kept),
-        shares=judged.overall_shares,
-        calibration=judged.calibration,
-        reason=Reason(ground=Ground.HELD_OUT, candidates=candidates, leader=leader, leads=tuple(leads)),
-    )
-    return _finished(mixture, training)
+    reason = Reason(ground=Ground.HELD_OUT, candidates=candidates, leader=leader, leads=tuple(leads))
+    return _finished(Mixture.of_weighing(judged, reason), training)
 
 
 def weighed_again(mixture: Mixture, baseline: Predictor, training: Training) -> Mixture:
     """One that has learned from more data, with the shares and spreads that those give it."""
     assert mixture.calibration
     entries = [Entry(*own) for own in zip(mixture.predictors, mixture.calibration.spreads.tolist(), strict=True)]
-    if (judged := weigh(entries, baseline, training)) is None:
-        return mixture
-    kept = tuple(mixture.predictors[place] for place in judged.kept)
-    return Mixture(predictors=kept, shares=judged.overall_shares, calibration=judged.calibration, reason=mixture.reason)
+    judged = weigh(entries, baseline, training)
+    return Mixture.of_weighing(judged, mixture.reason) if judged else mixture
 
 
 def _ranked(candidates: Sequence[Candidate]) -> list[Candidate]:

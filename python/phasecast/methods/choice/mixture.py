@@ -9,6 +9,7 @@ import numpy as np
 from phasecast import execution
 from phasecast.arraytypes import FloatArray
 from phasecast.evaluation.calibration import Calibration
+from phasecast.evaluation.weighing import Weighing
 from phasecast.fields import FieldState
 from phasecast.methods.choice.reason import Reason
 from phasecast.predictor import Predictor, Query, denoise, field_state, tells_noise_apart
@@ -38,6 +39,10 @@ class Mixture:
     @classmethod
     def of_one(cls, predictor: Predictor, reason: Reason) -> "Mixture":
         return cls(predictors=(predictor,), shares=np.ones(1), calibration=None, reason=reason)
+
+    @classmethod
+    def of_weighing(cls, judged: Weighing, reason: Reason | str) -> "Mixture":
+        return cls(predictors=judged.kept, shares=judged.overall_shares, calibration=judged.calibration, reason=reason)
 
     @property
     def shortest_past(self) -> int:

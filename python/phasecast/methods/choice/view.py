@@ -65,23 +65,33 @@ class View:
 
     def around(self, predictor: Predictor) -> Predictor:
         """A predictor of the record itself, from one of this view."""
-        for transform in reversed(self.transforms):
-            predictor = Transformed(transform, predictor)
-        return predictor
+        return _through(self.transforms, predictor)
 
     def learn(self, specification: Specification, *, on_a_power_scale: bool = False) -> Candidate:
         """On a power scale, its evidence is still comparable with that of this view's other candidates."""
-        view = self.on_a_power_scale if on_a_power_scale else self
-        assert view is not None
-        found, evidence = specification.learn(view.guess), 0.0
         if on_a_power_scale:
-            scale, data = view.transforms[-1], self.guess.data
+            assert self.on_a_power_scale
+            found = self.on_a_power_scale.learn(specification)
+            scale, data = self.on_a_power_scale.transforms[-1], self.guess.data
             assert isinstance(scale, PowerScale)
             scored = np.concatenate([segment.values[data.burn_in :] for segment in data.segments])
-            evidence = np.nanmean(np.log(scale.slope(scored))) * found.scored
-        return dataclasses.replace(
-            found,
-            evidence=found.evidence + evidence,
-            specification=specification,
-            make_predictor=lambda: view.around(found.make_predictor()),
-        )
+            log_slope = np.nanmean(np.log(scale.slope(scored)))
+            return dataclasses.replace(found, evidence=found.evidence + log_slope * found.scored)
+        if specification not in self._learned:
+            own = specification.learn(self.guess)
+            # Without the view itself, which would then hold a cycle of references and outlive the fit.
+            transforms = self.transforms
+            self._learned[specification] = dataclasses.replace(
+                own, specification=specification, make_predictor=lambda: _through(transforms, own.make_predictor())
+            )
+        return self._learned[specification]
+
+    @functools.cached_property
+    def _learned(self) -> dict[Specification, Candidate]:
+        return {}
+
+
+def _through(transforms: tuple[Transform, ...], predictor: Predictor) -> Predictor:
+    for transform in reversed(transforms):
+        predictor = Transformed(transform, predictor)
+    return predictor
