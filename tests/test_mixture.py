@@ -4,7 +4,7 @@ import numpy as np
 import phasecast as pc
 import pytest
 from numpy.testing import assert_allclose
-from phasecast.evaluation.held_out import Folds
+from phasecast.evaluation.held_out import Folds, leads_worth_judging
 from phasecast.evaluation.scores import crps, crps_products, least_on_simplex, weighted_quantiles
 from phasecast.evaluation.trials import Entry
 from phasecast.evaluation.weighing import weigh
@@ -77,6 +77,15 @@ def test_shares_spreads_and_the_fade_follow_the_scores_by_lead(rng):
     assert found.calibration.fade[0] < 0.05 < 0.8 < found.calibration.fade[-1]
     modest = Told(training, lambda lead, _: 0.1 + 0 * lead, claimed=2.5)
     assert weigh([Entry(modest, 1.0)], modest, training).calibration.spreads == pytest.approx([0.4])
+
+
+@pytest.mark.parametrize(("error", "fades"), [(0.1, False), (1.0, True)])
+def test_past_the_folds_only_a_predictor_with_skill_left_is_followed(error, fades, rng):
+    training = training_of(rng.standard_normal(1200))
+    # An error as large as the record's spread leaves no skill.
+    told = Told(training, lambda lead, _: np.where(lead < 4, 0.1, error))
+    fade = weigh([Entry(told)], told, training).calibration.fade_at(3 * leads_worth_judging(training))
+    assert (fade[0], fade[-1]) == (0, fades)
 
 
 def test_recent_folds_count_for_more_where_the_record_drifts(rng):

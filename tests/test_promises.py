@@ -4,6 +4,7 @@ import numpy as np
 import phasecast as pc
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from phasecast.evaluation.long_run import LongRun
 from phasecast.methods import BY_NAME
 from scipy.signal import lfilter
 from scipy.stats import norm
@@ -60,12 +61,27 @@ def test_members_stay_in_the_well_that_they_start_in():
 
 
 def test_members_pass_the_records_extremes_as_often_as_they_should():
-    def chance(seed):
-        record = first_order(seed, 300)
-        return pc.forecast(record, 900).probability(lambda x: x[..., 0] > record.max(), cumulative=True)[-1]
+    true_maxima = np.array([first_order(seed, 900).max() for seed in range(100, 600)])
 
+    def chances(seed):
+        record = first_order(seed, 300)
+        ours = pc.forecast(record, 900).probability(lambda x: x[..., 0] > record.max(), cumulative=True)[-1]
+        return ours, np.mean(true_maxima > record.max())
+
+    ours, true = np.transpose([chances(seed) for seed in range(12)])
     # The greatest of 1200 samples is among the last 900 three times in four.
-    assert median_over_seeds(chance) == pytest.approx(0.75, abs=0.2)
+    assert ours.mean() == pytest.approx(0.75, abs=0.2)
+    # And a record whose greatest value happens to be low is likelier to be passed.
+    assert np.corrcoef(ours, true)[0, 1] > 0.5
+
+
+def test_the_long_run_is_gaussian_only_where_the_record_could_be(rng):
+    record = np.column_stack([first_order(0, 2000), rng.random(2000), rng.exponential(size=2000)])
+    scores = np.array([[-4.0], [-1], [1], [4]])
+    gaussian, uniform, exponential = LongRun.of([record], timescale=20).at(np.tile(scores, 3)).T
+    assert_allclose(gaussian, record[:, 0].mean() + scores[:, 0] * record[:, 0].std())
+    assert_allclose(uniform, norm.cdf(scores[:, 0]), atol=0.03)
+    assert_allclose(exponential[:3], -np.log(norm.sf(scores[:3, 0])), atol=0.1)
 
 
 def test_fine_quantiles_and_rare_events_draw_more_members():

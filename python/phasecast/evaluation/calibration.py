@@ -1,5 +1,6 @@
 """How a model's predictors are mixed, widened and given up."""
 
+import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,6 +61,16 @@ class Calibration:
             factors=np.ones((1, variables)),
             resting=np.zeros((1, variables)),
             errors=np.zeros((3, 0, variables)),
+        )
+
+    def faded_by(self, lead: int) -> "Calibration":
+        """With one more lead, at which only the long run is left."""
+        return dataclasses.replace(
+            self,
+            leads=np.append(self.leads, lead),
+            shares=np.vstack([self.shares, self.shares[-1]]),
+            fade=np.append(self.fade, 1),
+            factors=np.vstack([self.factors, np.ones(self.factors.shape[1])]),
         )
 
     @property

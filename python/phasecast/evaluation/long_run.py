@@ -8,7 +8,7 @@ from statistics import NormalDist
 import numpy as np
 
 from phasecast import execution
-from phasecast.arraytypes import FloatArray
+from phasecast.arraytypes import BoolArray, FloatArray
 from phasecast.preparation.segment import Segment
 from phasecast.preparation.training import Training
 from phasecast.statespace.autoregression import least_squares
@@ -19,6 +19,9 @@ from phasecast.statespace.window_dynamics import windows_before
 _SCORES = np.linspace(-6, 6, 241)
 # Past the record's extremes they carry on with their slope over this last stretch of scores.
 _TAIL = 1.0
+# As to skewness and kurtosis, an oscillation is worth about this many independent samples. One Gaussian record in a
+# hundred has Jarque and Bera's statistic over the second.
+_INDEPENDENT_PER_OSCILLATION, _NOT_GAUSSIAN = 8, 9.2
 # The autoregression looks back over this many oscillations, but at no more values than this, and it has this many
 # samples for each. Its ridge, for each row, keeps it stable.
 _ORDER_OSCILLATIONS, _MOST_VALUES, _SAMPLES_PER_VALUE, _RIDGE = 0.5, 32, 10, 1e-4
@@ -54,6 +57,9 @@ class LongRun:
         low, inner_low, inner_high, high = at(np.array([-reach, _TAIL - reach, reach - _TAIL, reach]))
         below, above = (np.maximum(side * _SCORES - reach, 0)[:, None] / _TAIL for side in (-1, 1))
         quantiles = at(_SCORES) + below * (low - inner_low) + above * (high - inner_high)
+        # A record's own extremes are a matter of chance, so a Gaussian is the better guide wherever it fits.
+        gaussian = _could_be_gaussian(values, timescale)
+        quantiles = np.where(gaussian, values.mean(axis=0) + _SCORES[:, None] * values.std(axis=0), quantiles)
         return cls(runs=runs, quantiles=quantiles, timescale=timescale)
 
     @property
@@ -129,6 +135,14 @@ class LongRun:
         order = max(min(round(_ORDER_OSCILLATIONS * self.timescale), affordable, max(lengths) // 3), 1)
         kalman = least_squares(runs, order, ridge=_RIDGE, bound=_SCORES[-1])
         return kalman, windows_before(runs, order * variables, 0)[0]
+
+
+def _could_be_gaussian(values: FloatArray, timescale: float) -> BoolArray:
+    scores = (values - values.mean(axis=0)) / values.std(axis=0).clip(1e-300)
+    squares = scores**2
+    skewness, excess = (squares * scores).mean(axis=0), (squares**2).mean(axis=0) - 3
+    independent = len(values) / max(timescale / _INDEPENDENT_PER_OSCILLATION, 1)
+    return np.asarray(independent * (skewness**2 / 6 + excess**2 / 24) < _NOT_GAUSSIAN)
 
 
 def long_runs_of(training: Training) -> list[LongRun]:

@@ -32,6 +32,9 @@ _WORTH_KEEPING = 0.12
 _LEVELLING, _BEST_ONES = 0.3, 3
 # The factor at which the 90% band would have held is kept within these, and trusted to this power.
 _FACTOR_RANGE, _FACTOR_TRUST = (0.35, 2.8), 0.5
+# Nothing tests a predictor's own long run, which may settle outside the data or never pass their extremes. So if it
+# has less than this skill left at the last leads, all its members have faded by this many times the last.
+_LEAST_SKILL, _FADED_BY = 0.1, 2
 _TINY = 1e-12
 
 
@@ -68,7 +71,7 @@ def weigh(entries: Sequence[Entry], baseline: Predictor, training: Training) -> 
 
     members, groups = np.array([*(trial.members for trial in trials), folds.long_run_members]), _lead_groups(folds)
     leads = np.array([np.average(folds.leads, weights=folds.lead_weights * group) for group in groups])
-    shares, fade = _shares(members, folds, groups)
+    shares, fade, skill = _shares(members, folds, groups)
     overall = np.array([folds.lead_weights @ group for group in groups]) @ shares
     order = [own for own in np.argsort(-overall, kind="stable").tolist() if shares[:, own].max() >= _WORTH_KEEPING]
     order = order or [int(overall.argmax())]
@@ -93,6 +96,8 @@ def weigh(entries: Sequence[Entry], baseline: Predictor, training: Training) -> 
         resting=np.array([trials[own].resting for own in order]),
         errors=np.array([folds.mean_over_origins((guess - folds.futures) ** 2) for guess in guesses]),
     )
+    if skill < _LEAST_SKILL:
+        calibration = calibration.faded_by(_FADED_BY * int(folds.leads[-1]))
     scores, kept_shares = np.full(len(entries), np.inf), overall[order] + _TINY
     scores[places] = [trial.score for trial in trials]
     kept = tuple(trials[own].entry.predictor for own in order)
@@ -105,10 +110,11 @@ def _lead_groups(folds: Folds) -> list[BoolArray]:
     return [group for group in groups if group.any()]
 
 
-def _shares(members: FloatArray, folds: Folds, groups: list[BoolArray]) -> tuple[FloatArray, FloatArray]:
-    """The predictors' shares and the fade that give the least CRPS in each group of leads.
+def _shares(members: FloatArray, folds: Folds, groups: list[BoolArray]) -> tuple[FloatArray, FloatArray, float]:
+    """The predictors' shares and the fade that give the least CRPS in each group of leads; and the skill.
 
-    The members are (sources, members, origins, leads, variables), with the long run last.
+    The members are (sources, members, origins, leads, variables), with the long run last. The skill is the share of
+    the long run's CRPS that the predictors remove in the last group.
     """
     products = np.nan_to_num(crps_products(members, folds.futures)).sum(axis=-1)
     by_origin = np.einsum("kkol,l->ko", products, folds.lead_weights).clip(_TINY)
@@ -129,8 +135,9 @@ def _shares(members: FloatArray, folds: Folds, groups: list[BoolArray]) -> tuple
     pairs = np.zeros((len(groups), 2, len(members)))
     pairs[:, 0, :-1], pairs[:, 1, -1] = shares, 1
     fade = [least_on_simplex(pair @ own @ pair.T, _LEAST_SHARE)[1] for pair, own in zip(pairs, grouped, strict=True)]
+    ours, long_run = np.diagonal(pairs[-1] @ grouped[-1] @ pairs[-1].T)
     # A member that has faded stays so.
-    return shares, np.minimum.accumulate(fade[::-1])[::-1]
+    return shares, np.minimum.accumulate(fade[::-1])[::-1], float(1 - ours / max(long_run, _TINY))
 
 
 def _factors(members: FloatArray, weights: FloatArray, folds: Folds, groups: list[BoolArray]) -> FloatArray:

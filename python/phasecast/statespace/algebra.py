@@ -35,10 +35,9 @@ def principal_axes(covariance: FloatArray) -> tuple[FloatArray, FloatArray]:
 def root_of(covariance: FloatArray) -> FloatArray:
     """An R for which RᵀR is the covariance; by Cholesky's method, which is quick, unless rounding has spoilt it."""
     if np.isfinite(covariance).all():
+        rounding = _ROUNDING * covariance.trace() * np.eye(len(covariance))
         with contextlib.suppress(np.linalg.LinAlgError):
-            return np.linalg.cholesky(covariance + _ROUNDING * covariance.trace() * np.eye(len(covariance))).T.astype(
-                float
-            )
+            return np.asarray(np.linalg.cholesky(covariance + rounding).T)
     deviations, axes = principal_axes(covariance)
     return (axes * deviations).T
 
