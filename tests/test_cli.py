@@ -137,9 +137,9 @@ def test_names_stay_text(command, record):
 def test_seasons_bounds_and_angles_are_options(command, rng):
     np.savetxt("counts.csv", rng.poisson(5 + 4 * np.sin(np.arange(200) * np.pi / 6)), header="cases", comments="")
     options = ("forecast", "counts.csv", "--steps", 5, "--method", "linear")
-    code, out, _ = command(*options, "--seasons", "12", "--bounds", "cases=-1:50", "--angles", "none")
+    code, out, _ = command(*options, "--seasons", "5", "--seasons", "12", "--bounds", "cases=-1:50", "--angles", "none")
     assert code == 0
-    assert "12 samples, as given" in out
+    assert "5, 12 samples, as given" in out
     assert "never below -1 or above 50" in out
     code, _, errors = command(*options, "--bounds", "cases")
     assert (code, "NAME=LOW:HIGH" in errors) == (2, True)

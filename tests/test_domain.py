@@ -40,6 +40,24 @@ def test_dry_days_come_back_as_exact_zeros():
     assert abs(median_over_seeds(excess, 3)) < 0.06
 
 
+@pytest.mark.parametrize("method", ["auto", "linear"])
+@pytest.mark.parametrize("whole", [True, False])
+def test_rare_events_come_as_often_as_in_the_record(method, whole):
+    def ratios(seed):
+        rng = np.random.default_rng(seed)
+        record = (rng.random(400) < 0.03) * (1 if whole else rng.gamma(2, size=400))
+        members = pc.forecast(record, 20, method=method, members=400).members
+        return np.mean(members > 0) / np.mean(record > 0), members.mean() / record.mean()
+
+    assert_allclose(median_over_seeds(ratios, 3), 1, atol=0.35)
+
+
+@pytest.mark.parametrize("method", ["auto", "linear", "direct"])
+def test_the_median_of_mostly_dry_days_is_zero(method, rng):
+    rain = rng.gamma(0.7, size=500) * (rng.random(500) < 0.2)
+    assert np.mean(pc.forecast(rain, 40, method=method).values == 0) > 0.9
+
+
 def test_limits_are_found_only_where_the_data_show_them(rng):
     noise = rng.standard_normal(500)
     found = domain_of(np.column_stack([noise, 20 + noise, np.exp(noise), noise.clip(-1, 1), (3 * noise).round()]))
@@ -88,6 +106,45 @@ def test_a_rotor_is_forecast_round_the_circle(turn, rng):
     assert pc.backtest(record, 20, fits=1, origins=5, method="linear").error.max() < turn / 50
 
 
+def test_a_rotors_history_finds_its_place_in_the_season(rng):
+    t = np.arange(900)
+    truth = 7.3 * t + 15 * np.sin(2 * np.pi * t / 31)
+    record = (truth + rng.standard_normal(900)) % 360
+    model = pc.fit(record[:500], method="linear", seasons=[31])
+    for start, end in ((100, 500), (0, 630), (700, 850)):
+        errors = model.forecast(50, history=record[start:end]).values - truth[end : end + 50]
+        assert np.abs(wrap(np.radians(errors))).max() < np.radians(2)
+    assert "unwrapped angle" in model.density(2).notes[-1]
+
+
+@pytest.mark.parametrize("direction", [0, 180])
+def test_a_steady_direction_is_kept_after_whole_turns(direction, rng):
+    t = np.arange(800)
+    turns = np.clip((t - 200) / 12, 0, 1) + np.clip((t - 400) / 12, 0, 1)
+    wind = (direction + lfilter([10], [1, -0.8], rng.standard_normal(800)) + 360 * turns) % 360
+    model = pc.fit(wind[:600])
+    for forecast in (model.forecast(200), model.forecast(200, history=wind[:440])):
+        low, high = forecast.interval()
+        assert np.abs(wrap(np.radians(forecast.values[50:] - direction))).max() < np.radians(25)
+        assert np.median(high - low) < 120
+    assert np.median(np.abs(wrap(np.radians(model.filter(wind) - wind)))) < np.radians(10)
+
+
+def test_an_angle_may_follow_from_another(rng):
+    first = 0.3 * np.arange(400) + 0.02 * rng.standard_normal(400)
+    values = pc.forecast(wrap(np.c_[first, first + 1]), 30, method="linear").values
+    assert_allclose(wrap(values[:, 1] - values[:, 0]), 1)
+
+
+def test_given_bounds_overrule_a_found_angle():
+    record = 7.3 * np.arange(300) % 360
+    assert "never below 0 or above 360" in pc.fit(record, method="linear", bounds={0: (0, 360)}).describe()["data"]
+    with pytest.raises(pc.InputError, match="outside its bounds"):
+        pc.fit(record, bounds={0: (0, 100)})
+    with pytest.raises(pc.InputError, match="cannot both"):
+        pc.fit(record, bounds={0: (0, 360)}, angles=[0])
+
+
 def test_spikes_switches_and_noise_are_not_angles(rng):
     spikes, switch = 350 * rng.random(300) ** 12, 6.2 * (np.arange(300) // 20 % 2) + 0.02 * rng.random(300)
     assert not domain_of(
@@ -112,6 +169,15 @@ def test_an_overload_code_is_a_gap_in_a_record_or_a_history(code, lorenz):
     assert "2 values far beyond all others" in model.describe()["data"]
     assert_allclose(model.forecast(20).values, expected.forecast(20).values)
     assert_allclose(expected.forecast(20, history=coded).values, expected.forecast(20).values)
+
+
+def test_an_overload_code_is_a_gap_in_a_backtest_and_in_smoothing(rng):
+    coded, gappy = np.tile(np.sin(np.arange(400) / 4) + 0.1 * rng.standard_normal(400), (2, 1))
+    coded[50], gappy[50] = 9.9e37, np.nan
+    found, expected = (pc.backtest(data, 12, origins=5, fits=1, method="linear") for data in (coded, gappy))
+    assert_allclose(found.relative(found.error), expected.relative(expected.error))
+    assert "far beyond all others" in found.describe()["data"]
+    assert_allclose(pc.smooth(coded).x, pc.smooth(gappy).x)
 
 
 def test_a_wild_value_sets_neither_centre_nor_scale(rng):

@@ -119,7 +119,7 @@ def test_many_short_runs_give_a_long_horizon(lorenz):
     assert median_over_seeds(horizon) > 120
 
 
-@pytest.mark.parametrize(("method", "said"), [("auto", True), ("linear", False)])
+@pytest.mark.parametrize(("method", "said"), [("auto", True), ("linear", False), ("direct", False)])
 def test_no_better_than_linear_is_said_only_if_a_nonlinear_model_lost(method, said):
     def is_said(seed):
         return "no better than linear" in pc.forecast(first_order(seed, 600), 5, method=method).verdict

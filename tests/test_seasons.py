@@ -79,6 +79,13 @@ def test_a_history_finds_its_place_in_the_season(dated, rng):
         assert rms(model.forecast(80, history=record[start : start + 90]).values - truth[start + 90 :][:80]) < 0.2
 
 
+def test_a_historys_index_is_no_clock_for_a_model_that_had_none(rng):
+    truth = rng.standard_normal(24)[T % 24]
+    record = truth + 0.1 * rng.standard_normal(len(T))
+    model = pc.fit(record[5:500], method="linear", seasons=[24])
+    assert rms(model.forecast(24, history=pd.Series(record)[607:700]).values - truth[700:724]) < 0.1
+
+
 def test_runs_with_no_clock_and_updates_keep_their_phase(rng):
     record = wave(60) + 0.1 * rng.standard_normal(len(T))
     model = pc.fit(pc.Recording.from_runs([record[:500], record[713:900]]), method="linear", seasons=[60])
@@ -97,6 +104,24 @@ def test_a_trend_is_followed_however_long_the_forecast():
         return rms(forecast.values - truth[240:720])
 
     assert median_over_seeds(error, 3) < 0.3
+
+
+def test_steady_growth_is_followed():
+    def error(seed):
+        record = np.exp(0.02 * T[:200] + 0.02 * np.random.default_rng(seed).standard_normal(200))
+        return np.abs(np.log(pc.forecast(record, 80).values) - 0.02 * T[200:280]).max()
+
+    assert median_over_seeds(error, 3) < 0.3
+
+
+def test_a_flow_that_cannot_follow_growth_says_so(rng):
+    record = np.exp(0.02 * T[:200] + 0.02 * rng.standard_normal(200))
+    forecast = pc.forecast(record, 150, method="flow")
+    assert "runs away" in forecast.verdict or forecast.values[-1] > 10 * record.max()
+
+
+def test_a_straight_line_has_no_season():
+    assert not len(prepared(np.arange(100.0)).seasons.periods)
 
 
 def test_no_seasons_are_used_if_none_are_wanted(rng):

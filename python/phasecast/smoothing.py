@@ -14,6 +14,7 @@ from phasecast.data.recording import Recording, as_recording
 from phasecast.errors import InputError
 from phasecast.preparation.domain import Domain, Variable, given_angles
 from phasecast.preparation.gaps import longest_bridge, periods_of
+from phasecast.preparation.overloads import without_overloads
 from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment, runs_of
 from phasecast.preparation.smoother import Smoother, cross_validate, given_smoother, per_variable_mu
 
@@ -35,7 +36,7 @@ class Smoothed:
     order
         The derivative that was penalised.
     recording
-        The data. Its notes say which variables were taken for angles.
+        The data. Its notes say which variables were taken for angles, and which values for overloads.
     candidates, scores
         If mu was chosen: the values first tried, and their generalised cross-validation scores.
 
@@ -157,7 +158,7 @@ def smooth(
     >>> bool(np.std(pc.smooth(noisy, t=t).u - np.cos(t)) < 0.05)
     True
     """
-    recording = as_recording(data, dt=dt, t=t)
+    recording = without_overloads(as_recording(data, dt=dt, t=t))
     domain = Domain.of_angles(recording, None if angles is None else given_angles(recording, angles))
     runs = runs_of(domain.unwrapped_runs(recording))
     variables = len(recording.names)

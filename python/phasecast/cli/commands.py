@@ -19,8 +19,8 @@ _QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 Steps = Annotated[int, Option(help="How many samples to forecast.")]
 MethodName = Annotated[str | None, Option(help=f"One of {', '.join(BY_NAME)}.")]
-Seasons = Annotated[str | None, Option(help="Periods, as day, week, year or samples, such as year,168; or none.")]
-Angles = Annotated[str | None, Option(help="The variables that wrap round, by name, as a,b; or none.")]
+Seasons = Annotated[list[str] | None, Option(help="Periods: day, week, year or samples, such as year,168; or none.")]
+Angles = Annotated[list[str] | None, Option(help="The variables that wrap round, by name, as a,b; or none.")]
 Bounds = Annotated[
     list[str] | None, Option(help="A variable's limits, such as cases=0: or share=0:1; or none. May be repeated.")
 ]

@@ -8,20 +8,20 @@ _NONE = "none"
 
 
 def hints_from(
-    seasons: str | None = None, bounds: list[str] | None = None, angles: str | None = None
+    seasons: list[str] | None = None, bounds: list[str] | None = None, angles: list[str] | None = None
 ) -> dict[str, Any]:
     hints: dict[str, Any] = {}
-    if seasons is not None:
+    if seasons:
         hints["seasons"] = list(map(_season, _listed(seasons)))
     if bounds:
         hints["bounds"] = dict(_limits(text) for text in bounds if text != _NONE)
-    if angles is not None:
+    if angles:
         hints["angles"] = _listed(angles)
     return hints
 
 
-def _listed(text: str) -> list[str]:
-    return [] if text == _NONE else [part.strip() for part in text.split(",")]
+def _listed(texts: list[str]) -> list[str]:
+    return [part.strip() for text in texts if text != _NONE for part in text.split(",")]
 
 
 def _season(text: str) -> str | float:

@@ -28,7 +28,8 @@ class Calibration:
     factors
         On the members' distance from their median, as (leads, variables).
     resting
-        The height above a variable's floor below which a member is put on it, as (predictors, variables).
+        The height above a variable's floor below which a member is put on it, as (predictors, variables). It
+        is infinite where a predictor misses a variable's rare events, which are then drawn from the long run.
     errors
         Mean squared errors in standardised variables at the leads that were scored, as (3, leads, variables): the
         model's, the mean's and an autoregression's.

@@ -4,6 +4,7 @@ Everything here looks only backwards in time, or at the calibration. So a longer
 """
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,11 +13,11 @@ import numpy as np
 from phasecast.arraytypes import BoolArray, FloatArray, IntArray
 from phasecast.evaluation.calibration import Calibration
 from phasecast.evaluation.long_run import LongRun
-from phasecast.evaluation.paths import ON_FLOOR, at_rest, limits_of, measurements, reach_of
+from phasecast.evaluation.paths import at_rest, limits_of, measurements, reach_of
 from phasecast.evaluation.scores import middle_of
 from phasecast.predictor import Predictor, Query, tells_noise_apart
 from phasecast.preparation.segment import Segment
-from phasecast.preparation.training import Training
+from phasecast.preparation.training import ON_FLOOR, Training
 
 # A member passes from one predictor's path to another's over this share of a cycle.
 _HANDOVER_CYCLES = 0.5
@@ -75,7 +76,8 @@ class Ensemble:
         followed = min(query.steps, _MOST_VALUES_FOLLOWED // self.training.variables)
         count = _MEMBERS_OF_ONE if len(self.predictors) == 1 else _MEMBERS_OF_SEVERAL
         shorter, centre = dataclasses.replace(query, steps=followed), self.long_run.median
-        drawn = self._draw(shorter, count, seed=0, measured=False)
+        # The heights for resting on a floor are those of measurements.
+        drawn = self._draw(shorter, count, seed=0, measured=bool(self.calibration.resting.any()))
         window = round(_SETTLING_CYCLES * self.training.cycle)
         away = middle_of(drawn.values) - centre
         variance, power = (_trailing_mean(own, max(window, 1)) for own in (drawn.values.var(axis=0), away**2))
@@ -83,6 +85,9 @@ class Ensemble:
         settled = centre + away * (1 - explained)
         settling = np.clip((variance / self.long_run.variance.clip(1e-12) - _SETTLING[0]) / np.ptp(_SETTLING), 0, 1)
         values = (1 - settling) * self._middle(drawn.values, shorter) + settling * settled
+        floor = self.training.floor
+        if np.isfinite(floor).any():
+            values = np.where((drawn.values <= floor + ON_FLOOR).mean(axis=0) > 0.5, floor, values)
         if followed < query.steps:
             own = single_path(self.predictors[0], query, self.long_run, self.training).values
             own = centre + (1 - settling[-1] * explained[-1]) * (own - centre)
@@ -113,11 +118,11 @@ class Ensemble:
         members, lost = np.zeros((2, pairs, steps, self.training.variables)), np.zeros((2, pairs, steps))
         long_run_paths = np.zeros(0)
 
-        def long_run() -> FloatArray:
+        def long_run(own: slice) -> FloatArray:
             nonlocal long_run_paths
             if not long_run_paths.size:
                 long_run_paths = self.long_run.paths(2 * pairs, steps, own_stream).reshape(members.shape)
-            return long_run_paths
+            return long_run_paths[:, own].reshape(-1, *members.shape[2:])
 
         for source, (predictor, spread) in enumerate(zip(self.predictors, calibration.spreads.tolist(), strict=True)):
             # Those that ever follow it, however long the forecast.
@@ -130,15 +135,16 @@ class Ensemble:
             narrowing = _NARROWING if not measured and tells_noise_apart(predictor) else 1.0
             asked = query.recent(predictor.memory), drawn, narrowing * spread, streams[source]
             paths = measurements(predictor, *asked) if measured else predictor.members(*asked)
-            reach = reach_of(paths, self.long_run, query.past)
+            reach = reach_of(predictor, paths, self.long_run, query.past)
+            others = functools.partial(long_run, own)
             if (reach < steps).any():
-                paths = _handed_over(paths, reach, long_run()[:, own].reshape(paths.shape), query.past, handover)
-            paths = at_rest(paths, self.training.floor, calibration.resting[source])
+                paths = _handed_over(paths, reach, others(), query.past, handover)
+            paths = at_rest(paths, self.training.floor, calibration.resting[source], others)
             weight = _eased((edges[source] <= ticket) & (ticket < edges[source + 1]), handover) * (1 - faded[own])
             members[:, own] += weight[..., None] * paths.reshape(2, -1, *paths.shape[1:])
             lost[:, own] += weight * (np.arange(steps) >= reach.reshape(2, -1, 1))
         if faded.any():
-            members += faded[..., None] * long_run()
+            members += faded[..., None] * long_run(slice(None)).reshape(members.shape)
         most = lost.mean(axis=(0, 1)) > 0.5
         return Paths(members.reshape(-1, *members.shape[2:])[:count], int(most.argmax()) + 1 if most.any() else None)
 
@@ -146,7 +152,7 @@ class Ensemble:
 def single_path(predictor: Predictor, query: Query, long_run: LongRun, training: Training) -> Paths:
     """A predictor's own forecast. If that runs away, it sinks from there to the long run's median."""
     path = predictor.forecast(query.recent(predictor.memory))[None]
-    reach = reach_of(path, long_run, query.past)
+    reach = reach_of(predictor, path, long_run, query.past)
     if reach[0] == query.steps:
         return Paths(path[0], None)
     median = np.broadcast_to(long_run.median, path.shape)

@@ -139,7 +139,7 @@ class Folds:
                     min(predictor.memory, memory + predictor.shortest_past) if filters else predictor.memory
                 )
                 paths = measurements(predictor, query, MEMBERS, spread, np.random.default_rng(origin))
-                reach = reach_of(paths, nearest_long_run(long_runs, query.past), query.past)
+                reach = reach_of(predictor, paths, nearest_long_run(long_runs, query.past), query.past)
                 return np.where((self.leads > reach[:, None])[..., None], np.nan, paths[:, self.leads - 1])
 
             return roll(draw, self.training.segments, self.origins[fold], int(self.leads[-1]))

@@ -27,6 +27,9 @@ _INDEPENDENT_PER_OSCILLATION, _NOT_GAUSSIAN = 8, 9.2
 _ORDER_OSCILLATIONS, _MOST_VALUES, _SAMPLES_PER_VALUE, _RIDGE = 0.5, 32, 10, 1e-4
 # A trend is the least change between blocks half the record apart, of this many blocks.
 _TREND_BLOCKS = 8
+# It is exponential if the rates at which those changes grow agree within this factor, and is then believed until its
+# slope has grown by e to this power.
+_EVEN_GROWTH, _MOST_GROWTH = 1.25, 3
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -80,15 +83,26 @@ class LongRun:
     def largest_step(self) -> FloatArray:
         return np.max([np.abs(np.diff(run, axis=0)).max(axis=0) for run in self.runs], axis=0)
 
+    def rise_by(self, steps: int) -> FloatArray:
+        """How far each variable's level would move by each step, if it changes steadily, or exponentially."""
+        slope, growth = self._trend
+        return np.asarray(np.cumsum(slope * np.exp(np.minimum(growth * np.arange(steps)[:, None], _MOST_GROWTH)), 0))
+
     @functools.cached_property
-    def rise(self) -> FloatArray:
-        """How much each variable's level changes in a sample, if it does so steadily."""
+    def _trend(self) -> tuple[FloatArray, FloatArray]:
+        """The slope at the record's end, and the rate at which that grows."""
         run, half = max(self.runs, key=len), _TREND_BLOCKS // 2
         if len(run) < _TREND_BLOCKS:
-            return np.zeros(run.shape[1])
+            return np.zeros(run.shape[1]), np.zeros(run.shape[1])
         means = np.array([block.mean(axis=0) for block in np.array_split(run, _TREND_BLOCKS)])
         changes = (means[half:] - means[:half]) / (len(run) / 2)
-        return np.asarray(changes.min(axis=0).clip(min=0) + changes.max(axis=0).clip(max=0))
+        slope = changes.min(axis=0).clip(min=0) + changes.max(axis=0).clip(max=0)
+        block = len(run) / _TREND_BLOCKS
+        rates = np.diff(np.log(np.abs(changes) + 1e-300), axis=0) / block
+        exponential = (slope != 0) & (rates.max(axis=0) < _EVEN_GROWTH * rates.min(axis=0)) & (rates > 0).all(axis=0)
+        growth = exponential * rates.mean(axis=0)
+        # The last change is centred this many blocks before the end.
+        return np.where(exponential, changes[-1] * np.exp(growth * block * (half + 1) / 2), slope), growth
 
     def at(self, scores: FloatArray) -> FloatArray:
         """The values with these normal scores. The last axis runs over the variables."""

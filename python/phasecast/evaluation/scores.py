@@ -31,7 +31,8 @@ def mean_by_lead(scores: FloatArray, observed: FloatArray) -> FloatArray:
 
 def least_on_simplex(products: FloatArray, least: float) -> FloatArray:
     """Shares w that add up to one and make wᵀ products w least, each zero or at least `least`."""
-    scaled = products / (np.abs(products.diagonal()).min() + 1e-300) + 1e-9 * np.eye(len(products))
+    own_scores = np.abs(products.diagonal())
+    scaled = products / max(own_scores.min(), 1e-9 * own_scores.max(), 1e-300) + 1e-9 * np.eye(len(products))
     kept = np.arange(len(products))
     while True:
         # With a multiplier for the sum, as the products need be positive only along the simplex.

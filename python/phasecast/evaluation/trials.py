@@ -9,7 +9,7 @@ import numpy as np
 
 from phasecast.arraytypes import FloatArray
 from phasecast.evaluation.held_out import Folds
-from phasecast.evaluation.paths import ON_FLOOR, at_rest
+from phasecast.evaluation.paths import at_rest, lowered
 from phasecast.evaluation.scores import crps_products
 from phasecast.predictor import Predictor
 
@@ -19,6 +19,8 @@ _SPREAD_STEP, _HOPELESS = 2.5, 2.0
 _MOST_LOST = 0.1
 # A floor that this share of the record sits on is one that members must come to rest on too.
 _RESTING = 0.01
+# Where most of it does, a predictor has missed the events if its members reach under this share of their mean height.
+_EVENTS_KEPT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +80,7 @@ class Trial:
         lost = float(np.isnan(members[:, :, -1]).mean())
         members = np.where(np.isnan(members), folds.long_run_members, members)
         resting = _resting_heights(members, folds)
-        members = at_rest(members, folds.training.floor, resting)
+        members = at_rest(members, folds.training.floor, resting, lambda: folds.long_run_members)
         by_lead = folds.mean_over_origins(crps_products(members[None], folds.futures)[0, 0]).mean(axis=1)
         score = max(float(np.average(by_lead, weights=folds.lead_weights)), 1e-300)
         return cls(
@@ -87,12 +89,18 @@ class Trial:
 
 
 def _resting_heights(members: FloatArray, folds: Folds) -> FloatArray:
-    """For each variable, the height below which as many members lie as the record has values on its floor."""
-    floor = folds.training.floor
+    """For each variable, the height below which as many members lie as the record has values on its floor.
+
+    It is infinite if they have missed the events. The score hardly tells: rare events are forecast almost as well by
+    saying that there will be none.
+    """
+    floor, shares = folds.training.floor, folds.training.shares_on_floor
     heights = np.zeros(len(floor))
-    if np.isfinite(floor).any():
-        values = np.concatenate([segment.values for segment in folds.training.segments])
-        shares = (values <= floor + ON_FLOOR).sum(axis=0) / np.isfinite(values).sum(axis=0)
-        for variable in np.flatnonzero(shares > _RESTING):
-            heights[variable] = max(np.quantile(members[..., variable], shares[variable]) - floor[variable], 0)
+    for variable in np.flatnonzero(shares > _RESTING):
+        above = members[..., variable] - floor[variable]
+        heights[variable] = max(np.quantile(above, shares[variable]), 0)
+        kept = lowered(above, heights[variable]).mean()
+        # Standardised values have a mean of zero.
+        if shares[variable] > 0.5 and kept < _EVENTS_KEPT * -floor[variable]:
+            heights[variable] = np.inf
     return heights

@@ -21,9 +21,8 @@ from phasecast.evaluation.rolling import probe_query
 from phasecast.predictor import Method
 from phasecast.preparation.cycle import NO_CYCLE
 from phasecast.preparation.segment import Segment
-from phasecast.preparation.training import FEWEST_FOR_NONLINEAR, Training
+from phasecast.preparation.training import FEWEST_CYCLES, FEWEST_FOR_NONLINEAR, Training
 
-_FEWEST_CYCLES = 4
 # A record is not predictable if, one step ahead, the forecast and the baseline leave these shares of its variance.
 _UNEXPLAINED_BY_FORECAST, _UNEXPLAINED_BY_BASELINE = 0.6, 0.9
 # The baseline's share is the variance of this many members, from this much of the past.
@@ -48,7 +47,7 @@ def judge(
 
 
 def _too_short(training: Training) -> TooShort | None:
-    if training.samples >= max(FEWEST_FOR_NONLINEAR, _FEWEST_CYCLES * training.cycle):
+    if training.samples >= max(FEWEST_FOR_NONLINEAR, FEWEST_CYCLES * training.cycle):
         return None
     return TooShort(training.samples, training.samples / training.cycle if training.cycle > NO_CYCLE else None)
 

@@ -23,7 +23,7 @@ from phasecast.preparation.domain import Bounds, Domain, Variable
 from phasecast.preparation.hints import Hints
 from phasecast.preparation.overloads import without_overloads
 from phasecast.preparation.seasons import Season
-from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment, runs_of
+from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment, latest_values, runs_of
 from phasecast.preparation.training import MIN_SAMPLES, Training
 from phasecast.ranges import widened
 from phasecast.transfer.boxes import AnyField, as_field
@@ -130,9 +130,9 @@ def backtest(
     with execution.running(threads, progress), execution.serial_blas, execution.task("Backtest"):
         hints = Hints.of(recording, seasons, bounds, angles)
         # No forecast is to be marked against an overload code, or against the turn that an angle happens to be in.
-        screened = without_overloads(recording)[0]
-        training = Training.of(screened, hints, find_seasons=True)
-        runs = runs_of(training.domain.unwrapped_runs(screened))
+        recording = without_overloads(recording)
+        training = Training.of(recording, hints, find_seasons=True)
+        runs = runs_of(training.domain.unwrapped_runs(recording))
         shortest = min(max(round(_PAST_CYCLES * training.cycle), _PAST_SAMPLES), max(map(len, runs)) // 2)
         start = max(0.5, MIN_SAMPLES / recording.samples)
         chosen = spread_origins(runs, int(origins), shortest=shortest, room=steps, within=(start, 1.0))
@@ -142,7 +142,7 @@ def backtest(
         size = len(chosen) * steps * len(recording.names)
         checks.within_limit("origins × steps × variables", size, _MOST_FORECAST_VALUES, "Use fewer.")
         scorer = _Scorer(
-            recording=screened,
+            recording=recording,
             runs=runs,
             training=training,
             steps=steps,
@@ -184,7 +184,7 @@ class _Scorer:
         def score(origin: Origin, query: Query) -> _Outcome:
             nonlocal ours, linear
             history = self.recording.part(origin.segment, slice(origin.rows))
-            if ours.training.standardisation.first_unexplained(history.runs[0]):
+            if ours.training.first_unexplained(history.runs[0]):
                 # A column that was at rest has come to life, which needs a new model.
                 ours, linear = self._fitted(origin)
             forecast, baseline = (model.forecast(self.steps, history=history) for model in (ours, linear))
@@ -205,7 +205,7 @@ class _Scorer:
 
     def _naive(self, past: Segment) -> dict[str, FloatArray]:
         """The baselines that only repeat the past."""
-        last, seasons = _last_known(past), self.training.seasons
+        last, seasons = latest_values(past.values), self.training.seasons
         paths = {"persistence": np.broadcast_to(last, (self.steps, len(last)))}
         if seasons and len(seasons.periods):
             paths["seasonal"] = _a_season_ago(past, seasons.periods, self.steps)
@@ -218,12 +218,6 @@ class _Scorer:
         hints = dataclasses.replace(hints, angles=tuple(np.flatnonzero(self.training.domain.turn).tolist()))
         plain = dataclasses.replace(hints, seasons=())
         return fit_recording(known, self.method, hints, self.seed), fit_recording(known, BASELINE, plain, self.seed)
-
-
-def _last_known(past: Segment) -> FloatArray:
-    """Each variable's latest value, as sensors may take turns."""
-    rows = len(past) - 1 - np.isfinite(past.values[::-1]).argmax(axis=0)
-    return np.asarray(past.values[rows, np.arange(len(rows))])
 
 
 def _a_season_ago(past: Segment, periods: FloatArray, steps: int) -> FloatArray:

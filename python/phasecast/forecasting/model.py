@@ -22,6 +22,7 @@ from phasecast.predictor import Query
 from phasecast.preparation.cycle import NO_CYCLE
 from phasecast.preparation.history import prepared, recent_past
 from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment
+from phasecast.preparation.slips import slips_in, steadied
 from phasecast.preparation.training import Training
 from phasecast.ranges import extent_of
 from phasecast.reporting import topics
@@ -174,7 +175,7 @@ class Model(Fitted):
             variables=tuple(measured_now),
             time_name=origin.time_name,
             one_dimensional=origin.one_dimensional,
-            notes=notes,
+            notes=(*notes, *self.training.domain.ignored_by_a_density(self.recording.names)),
         )
 
     @property
@@ -222,7 +223,7 @@ class Model(Fitted):
         recording = self.recording.followed_by(joined(last_run, latest), keep=-1)
         with self.running():
             # A column that was set aside and has come to life needs a new model altogether.
-            afresh = self.training.standardisation.first_unexplained(latest.runs[0])
+            afresh = self.training.first_unexplained(latest.runs[0])
             like, find_seasons = None if afresh else self.training, finds_seasons(self.method)
             training = Training.of(recording, self.training.hints, find_seasons=find_seasons, like=like)
             predictor = learn(self.method, training) if afresh else learn_again(self.predictor, training)
@@ -250,7 +251,8 @@ class Model(Fitted):
         >>> bool((pc.fit(record).filter(record) - truth).std() < 0.1)
         True
         """
-        recording, predictor = conform(data, self.recording), Transformed(self.training.standardisation, self.predictor)
+        domain, scaling = self.training.domain, self.training.standardisation
+        recording, predictor = conform(data, self.recording), Transformed(scaling, self.predictor)
         shortest = max(self.predictor.shortest_past, SHORTEST_SEGMENT)
         if (longest := max(map(len, recording.runs))) < shortest:
             raise InputError(f"This model needs at least {shortest} samples in a row to filter; there are {longest}.")
@@ -260,17 +262,15 @@ class Model(Fitted):
                 run = prepared(
                     self.training, recording.part(number), own=None, comparable=self._shares_clock(recording)
                 )
-                values, used = np.array(run.values), self.training.standardisation.used_columns(run)
-                for rows in used.pieces(self.training.bridge):
+                run = Segment(steadied(run.values, domain, scaling.mean), run.positions)
+                values, used = np.array(run.values), scaling.used_columns(run)
+                for rows in used.pieces(self.training.bridge, slips_in(values, domain)):
                     # A piece too short to find the state in is left as it was measured.
                     if used[rows].fewest_values >= shortest and used[rows].span >= predictor.shortest_past:
                         values[rows] = predictor.denoise(run[rows])
                 filtered.append(values)
-        return labelled_like(
-            data,
-            recording,
-            self.training.domain.like_the_data(np.concatenate(filtered), np.concatenate(recording.runs)),
-        )
+        signal = domain.like_the_data(np.concatenate(filtered), np.concatenate(recording.runs))
+        return labelled_like(data, recording, signal)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, its record and any calibration to one file, for `pc.load`.
@@ -325,8 +325,7 @@ class Model(Fitted):
             cycle = f"{NO_CYCLE:g} samples or fewer, as for a map or for noise"
         described = {"data": " ".join(data), "cycle": cycle}
         if training.seasons:
-            how = "as given" if training.hints.seasons else "found in the record"
-            described["seasons"] = f"{training.seasons.describe()}, {how}"
+            described["seasons"] = training.seasons.describe(given=bool(training.hints.seasons))
         described["noise"] = training.describe_noise(self.predictor.noise_sd)
         return described | {topic: str(entry) for topic, entry in self.predictor.describe(training).items()}
 
@@ -352,4 +351,4 @@ class Model(Fitted):
         )
 
     def _shares_clock(self, other: Recording) -> bool:
-        return (other.calendar, other.dt) == (self.recording.calendar, self.recording.dt)
+        return self.recording.timed and (other.calendar, other.dt) == (self.recording.calendar, self.recording.dt)

@@ -12,7 +12,7 @@ from phasecast.evaluation.horizon import look_ahead
 from phasecast.evaluation.long_run import LongRun, nearest_long_run
 from phasecast.evaluation.verdicts import judge
 from phasecast.forecasting.fitted import Fitted
-from phasecast.methods import BASELINE, tries_nonlinear_models
+from phasecast.methods import BASELINE, gives_the_median, tries_nonlinear_models
 from phasecast.methods.choice.mixture import Mixture, sources_of
 from phasecast.predictor import Query
 from phasecast.preparation.domain import Domain
@@ -21,6 +21,7 @@ from phasecast.preparation.domain import Domain
 _LEAST_WIDTH = 4
 # About what calibration finds for a model that leaves nothing but noise, on the skill benchmark.
 _USUAL_SPREAD = 0.3
+_OFTEN = 0.2
 # A value that rests on a limit comes back from standardised variables within this many standard deviations of it.
 _ROUNDING = 1e-8
 
@@ -34,13 +35,16 @@ class Outlook:
 
     @functools.cached_property
     def values(self) -> Paths:
-        """The median, for a mixture; otherwise the predictor's own path."""
-        predictor, training = self.model.predictor, self.model.training
-        with self.model.running():
-            if isinstance(predictor, Mixture):
+        """The median, for our own methods; for the papers' and those from outside, the predictor's own path."""
+        model, predictor, training = self.model, self.model.predictor, self.model.training
+        # An autoregression's own path is its median, except beside a floor that the record often rests on.
+        rests = bool((training.shares_on_floor > _OFTEN).any())
+        with model.running():
+            if isinstance(predictor, Mixture) and not predictor.calibration and not rests:
                 # On the fast path nothing is calibrated for the median, which hardly depends on the spread.
-                calibration = predictor.calibration or Calibration.neutral(training.variables, _USUAL_SPREAD)
-                found = self._ensemble(calibration).median(self._asked)
+                found = self._ensemble(Calibration.neutral(training.variables, _USUAL_SPREAD)).median(self._asked)
+            elif isinstance(predictor, Mixture) or (rests and gives_the_median(model.method)):
+                found = self._ensemble(model.calibration).median(self._asked)
             else:
                 found = single_path(predictor, self._asked, self._long_run, training)
         return self._in_data_units(found)

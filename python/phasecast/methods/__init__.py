@@ -27,6 +27,8 @@ BY_NAME: dict[str, type[Method]] = {
     "analogue": Analogue,
 }
 
+_OURS = Auto | Flow | DelayMap | Direct | Linear
+
 #: What calibration, verdicts and backtests measure a forecast against.
 BASELINE: Method = PlainLinear()
 
@@ -45,7 +47,7 @@ def as_method(given: Method | str | None) -> Method:
 
 def learn(method: Method, training: Training) -> Predictor:
     """Any method that makes nothing of given seasons by itself learns what is left about them."""
-    if isinstance(method, Auto | Flow | DelayMap | Direct | Linear) or not training.hints.seasons:
+    if isinstance(method, _OURS) or not training.hints.seasons:
         return method.fit(training)
     view = View(training).about_the_seasons()
     return view.around(method.fit(view.training))
@@ -63,9 +65,14 @@ def finds_seasons(method: Method) -> bool:
     return isinstance(method, Auto)
 
 
+def gives_the_median(method: Method) -> bool:
+    """The papers' methods, and any from outside, give their single path instead."""
+    return isinstance(method, _OURS)
+
+
 def tries_nonlinear_models(method: Method) -> bool:
     """Of a method from outside, nothing is known."""
-    return type(method) in BY_NAME.values() and not isinstance(method, Linear)
+    return type(method) in BY_NAME.values() and not isinstance(method, Linear | Direct)
 
 
 def method_with_a_field(variables: int) -> Method:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasecast.errors import InputError
+from phasecast.evaluation.drift import drift_of
 from phasecast.evaluation.trials import Entry
 from phasecast.methods.choice.candidate import Candidate
 from phasecast.methods.choice.comparison import (
@@ -28,7 +29,7 @@ from phasecast.methods.direct.settings import direct_of
 from phasecast.methods.flow.specification import FEWEST_COORDINATES, MOST_COORDINATES, FlowSpecification, flow_rounds
 from phasecast.methods.linear import LinearSpecification, autoregression_of
 from phasecast.predictor import Predictor
-from phasecast.preparation.training import FEWEST_FOR_NONLINEAR, Training
+from phasecast.preparation.training import FEWEST_CYCLES, FEWEST_FOR_NONLINEAR, Training
 from phasecast.preparation.transforms.reduction import MOST_DIRECTIONS, Reduction
 
 # With more variables than these, delay maps cost too much, and so do hidden coordinates.
@@ -79,9 +80,9 @@ class Auto:
 
 def _nonlinear_views(whole: View) -> Iterator[View]:
     """The sensors that are not mere noise, unless they are many; and the few directions that say as much, if any."""
-    if whole.training.samples < FEWEST_FOR_NONLINEAR:
-        return
     view = whole.about_what_is_certain()
+    if whole.training.samples < FEWEST_FOR_NONLINEAR or _never_returns(view.training):
+        return
     values, roughness = np.concatenate(view.guess.cleaned), view.guess.noise_variance
     useful = view.through(Reduction.without_noise(values, roughness))
     variables = useful.training.variables
@@ -92,6 +93,12 @@ def _nonlinear_views(whole: View) -> Iterator[View]:
         yield useful.at_a_sensible_rate()
     if reduced:
         yield view.through(reduced).at_a_sensible_rate()
+
+
+def _never_returns(training: Training) -> bool:
+    """As in steady growth. Flows and maps know only the states that they have seen."""
+    drift = drift_of(training) if training.samples < FEWEST_CYCLES * training.cycle else None
+    return drift is not None and drift.measure == "level"
 
 
 def _nonlinear_candidates(view: View, linear_score: float) -> list[list[Candidate]]:

@@ -62,6 +62,10 @@ class Domain:
         """What is not given is found from the data. Empty `bounds` or `angles` say that there are none."""
         domain = cls.of_angles(recording, angles)
         given = {column: _as_numbers(low, high) for column, low, high in bounds or ()}
+        for column in given:
+            if column in (angles or ()):
+                raise InputError(f'"{recording.names[column]}" cannot both wrap round and have bounds. Give only one.')
+            domain.turn[column] = domain.cut[column] = 0
         for column, values in enumerate(_known_columns(recording)):
             if not len(values) or domain.turn[column]:
                 continue
@@ -157,6 +161,13 @@ class Domain:
             elif limits:
                 notes.append(f'"{name}" is {"a count, and " if step else ""}never {" or ".join(limits)}.')
         return notes
+
+    def ignored_by_a_density(self, names: Iterable[str]) -> list[str]:
+        return [
+            f'The density of "{name}" {"is of the unwrapped angle" if turn else "may pass its bounds"}.'
+            for name, low, high, turn in zip(names, self.low, self.high, self.turn, strict=True)
+            if turn or np.isfinite(low) or np.isfinite(high)
+        ]
 
 
 def _known_columns(recording: Recording) -> list[FloatArray]:

@@ -6,7 +6,7 @@ from phasecast.arraytypes import FloatArray
 from phasecast.data.recording import Recording
 from phasecast.errors import InputError
 from phasecast.preparation.overloads import beyond_belief
-from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment, runs_of
+from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment, latest_values, runs_of
 from phasecast.preparation.training import Training, require_samples
 
 
@@ -28,7 +28,7 @@ def prepared(
     segment = runs_of(run)[0]
     if last is not None:
         segment = segment.last(max(last, seasons.samples_for_phase if seasons and own is None else 0))
-    if name := standardisation.first_unexplained(segment.values if last is None else segment.last(last).values):
+    if name := training.first_unexplained(segment.values if last is None else segment.last(last).values):
         raise InputError(
             f'"{name}" was constant or followed from the other columns when the model was fitted, '
             "but has changed. Fit again, or update with refit=True."
@@ -39,13 +39,16 @@ def prepared(
     )
     domain.require_within(values, training.hints.bounds, run.names)
     # An angle's whole turns are lost, so it is given those that the record would have had.
-    values = _turned_towards(training, values, np.zeros((1, training.variables)))
+    values = _turned_towards(training, values, np.zeros(training.variables))
     if not seasons:
         return Segment(values, segment.positions)
-    standardised = standardisation.apply(Segment(values, segment.positions))
-    start = seasons.start_of(run, standardised, comparable=comparable) if own is None else seasons.starts[own]
-    positions = segment.positions + start
-    return Segment(_turned_towards(training, values, seasons.mean.at(positions[[0, -1]])), positions)
+    if own is None:
+        turns = (domain.turn / standardisation.scale)[standardisation.columns]
+        standardised = standardisation.apply(Segment(values, segment.positions))
+        positions = segment.positions + seasons.start_of(run, standardised, turns, comparable=comparable)
+    else:
+        positions = segment.positions + seasons.starts[own]
+    return Segment(_turned_towards(training, values, seasons.mean.at(positions[-1:])[0]), positions)
 
 
 def recent_past(training: Training, run: Segment, shortest: int, memory: int) -> Segment:
@@ -63,10 +66,9 @@ def recent_past(training: Training, run: Segment, shortest: int, memory: int) ->
 
 
 def _turned_towards(training: Training, values: FloatArray, expected: FloatArray) -> FloatArray:
-    """With the mean of each angle within half a turn of that of the expected, standardised rows."""
+    """With the latest value of each angle within half a turn of that in the expected, standardised row."""
     domain = training.domain
     if not domain.turn.any():
         return values
-    known = np.isfinite(values)
-    mean = np.where(known, values, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
-    return values - domain.whole_turns(mean, training.standardisation.inverse(expected.mean(axis=0)) - domain.turn / 2)
+    latest = np.nan_to_num(latest_values(values))
+    return values - domain.whole_turns(latest, training.standardisation.inverse(expected) - domain.turn / 2)

@@ -17,7 +17,7 @@ _FEWEST_LEVELS = 8
 _MOST_CODES, _FEWEST_INTERVALS, _BEYOND_DOUBT = 3, 3, 1e9
 
 
-def without_overloads(recording: Recording) -> tuple[Recording, list[str]]:
+def without_overloads(recording: Recording) -> Recording:
     """With a gap for each, and a note for each variable that had any."""
     values = np.asfortranarray(np.concatenate(recording.runs))
     notes = []
@@ -29,9 +29,9 @@ def without_overloads(recording: Recording) -> tuple[Recording, list[str]]:
             )
             column[far] = np.nan
     if not notes:
-        return recording, []
+        return recording
     runs = np.split(np.ascontiguousarray(values), np.cumsum(list(map(len, recording.runs)))[:-1])
-    return dataclasses.replace(recording, runs=tuple(runs)), notes
+    return dataclasses.replace(recording, runs=tuple(runs), notes=(*recording.notes, *notes))
 
 
 def beyond_belief(values: FloatArray, low: FloatArray, high: FloatArray) -> BoolArray:

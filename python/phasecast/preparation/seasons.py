@@ -75,7 +75,9 @@ class Seasons:
         mean = SeasonalMean.fitted([runs[longest]], np.array(search.frequencies), trend=trend)
         seasons = cls(np.array(search.periods, float), mean, float(recording.times[longest][0]), np.zeros(0))
         starts = [
-            0.0 if k == longest else seasons.start_of(recording.part(k), run, comparable=True)
+            0.0
+            if k == longest
+            else seasons.start_of(recording.part(k), run, np.zeros(len(mean.level)), comparable=True)
             for k, run in enumerate(runs)
         ]
         return dataclasses.replace(seasons, starts=np.array(starts))
@@ -89,33 +91,34 @@ class Seasons:
     def samples_for_phase(self) -> int:
         return max(_PHASE_SAMPLES, round(_PHASE_PERIODS * self.periods.max(initial=0)))
 
-    def start_of(self, run: Recording, standardised: Segment, *, comparable: bool) -> float:
-        """What to add to a run's positions: by its times if they are on our clock, or else by its phase."""
+    def start_of(self, run: Recording, standardised: Segment, turns: FloatArray, *, comparable: bool) -> float:
+        """What to add to a run's positions: by its times if they are on our clock, or else by its phase.
+
+        `turns` has a full turn of each standardised variable that is an angle, and zero for the others.
+        """
         if comparable and _has_clock(run):
             return float((run.times[0][0] - self.zero) / run.dt - run.positions[0][0])
         tail = standardised.last(self.samples_for_phase)
         values, own = tail.filled(), float(tail.grid()[0])
         # Periods with no common multiple come round together only at the true time, which is often the run's own.
         reach = min(max(own, 4 * len(values), self.periods.max(initial=0)), _MOST_SHIFTS / 2) // 1
-        if self.mean.has_trend:
-            slope = self.mean.slope
-            centre = slope @ (values.mean(axis=0) - self.mean.level) / (slope @ slope) - len(values) / 2
-            first = own + round(centre - own) - reach
-        else:
-            first, values = own - reach, values - values.mean(axis=0)
+        first, level = own - reach, values.mean(axis=0)
+        # The level says how far along a trend the run is, unless whole turns may be missing from it.
+        if (slope := self.mean.slope * (turns == 0)).any():
+            first += round(slope @ (level - self.mean.level) / (slope @ slope) - len(values) / 2 - own)
         profile = self.mean.at(first + np.arange(2 * reach + len(values)))
-        if not self.mean.has_trend:
-            profile = profile - self.mean.level
-        return first + _best_shift(profile - values.mean(axis=0), values - values.mean(axis=0)) - own
+        profile -= level if self.mean.has_trend else self.mean.level
+        return first + _best_shift(profile, values - level, turns) - own
 
-    def describe(self) -> str:
-        parts = []
+    def describe(self, *, given: bool) -> str:
+        found = []
         if len(self.periods):
             listed = ", ".join(f"{period:.6g}" for period in self.periods)
-            parts.append(f"{'a period' if len(self.periods) == 1 else 'periods'} of {listed} samples")
+            found.append(f"{'a period' if len(self.periods) == 1 else 'periods'} of {listed} samples")
+        parts = [f"{found.pop()}, as given"] if given else []
         if self.mean.has_trend:
-            parts.append("a steady trend")
-        return ", and ".join(parts)
+            found.append("a steady trend")
+        return "; ".join([*parts, f"{', and '.join(found)}, found in the record"] if found else parts)
 
 
 def given_periods(recording: Recording, given: Iterable[Season]) -> tuple[float, ...]:
@@ -156,10 +159,12 @@ def _has_clock(run: Recording) -> bool:
     return run.calendar is not None or bool(run.times[0][0] != run.dt * run.positions[0][0])
 
 
-def _best_shift(profile: FloatArray, values: FloatArray) -> int:
-    """The row of the profile from which it is nearest to the values."""
-    size, shifts = len(profile), len(profile) - len(values) + 1
+def _best_shift(profile: FloatArray, values: FloatArray, turns: FloatArray) -> int:
+    """The row of the profile from which it is nearest to the values, whose mean is zero; whole turns apart."""
+    size, rows = len(profile), len(values)
     spectrum = np.fft.rfft(profile, axis=0) * np.fft.rfft(values, size, axis=0).conj()
-    overlap = np.fft.irfft(spectrum.sum(axis=1), size)[:shifts]
-    energy = np.concatenate([[0], np.cumsum((profile**2).sum(axis=1))])
-    return int((energy[len(values) :] - energy[:shifts] - 2 * overlap).argmin())
+    overlap = np.fft.irfft(spectrum.sum(axis=1), size)[: size - rows + 1]
+    running = np.cumsum(np.pad([profile, profile**2], ((0, 0), (1, 0), (0, 0))), axis=1)
+    means, squares = (running[:, rows:] - running[:, :-rows]) / rows
+    apart = means - turns * np.rint(means / np.where(turns, turns, 1))
+    return int((rows * (squares - means**2 + apart**2).sum(axis=1) - 2 * overlap).argmin())

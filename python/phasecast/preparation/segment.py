@@ -121,15 +121,22 @@ class Segment:
         """Whether a value or a row is missing."""
         return bool(np.isnan(self.values).any() or (np.diff(self.positions) > 1.5).any())
 
-    def pieces(self, longest_bridge: float) -> list[slice]:
-        """The rows left when the segment is cut wherever a variable is missing for longer than this."""
+    def pieces(self, longest_bridge: float, breaks: BoolArray | None = None) -> list[slice]:
+        """The rows left when it is cut wherever a variable is missing for longer than this, and before any breaks."""
         lost = np.zeros(len(self), bool)
         for known in np.isfinite(self.values).T:
             stamps = np.concatenate([[-np.inf], self.positions[known], [np.inf]])
             after = np.searchsorted(stamps, self.positions[~known])
             lost[~known] |= stamps[after] - stamps[after - 1] > longest_bridge + 1
-        cuts = np.flatnonzero((lost[1:] != lost[:-1]) | (np.diff(self.positions) > longest_bridge + 1)) + 1
+        apart = (lost[1:] != lost[:-1]) | (np.diff(self.positions) > longest_bridge + 1)
+        cuts = np.flatnonzero(apart if breaks is None else apart | breaks[1:]) + 1
         return [slice(int(a), int(b)) for a, b in itertools.pairwise([0, *cuts, len(self)]) if not lost[a]]
+
+
+def latest_values(values: FloatArray) -> FloatArray:
+    """Each variable's, as sensors may take turns."""
+    rows = len(values) - 1 - np.isfinite(values[::-1]).argmax(axis=0)
+    return np.asarray(values[rows, np.arange(len(rows))])
 
 
 def runs_of(recording: Recording) -> list[Segment]:

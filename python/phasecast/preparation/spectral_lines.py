@@ -23,6 +23,8 @@ _WHOLE_NUMBER_COST, _WHOLE_NUMBER_SHARE, _BESIDE_WHOLE = 3.0, 0.002, 0.4
 _TREND_BLOCKS, _LEFT_BY_TREND = 12, 0.04
 # It is worth having if it moves a variable this many standard deviations.
 _LEAST_RISE = 0.5
+# An exact trend leaves only the rounding of the standardised values, which has patterns of its own.
+_ROUNDING = 1e-5
 
 
 class LineSearch:
@@ -38,7 +40,7 @@ class LineSearch:
         self._time = np.arange(len(run)) - (len(run) - 1) / 2
         self._rising = self._time @ run / (self._time @ self._time)
         self._left = run - run.mean(axis=0) - np.outer(self._time, self._rising)
-        self._left_scale = self._left.std(axis=0) + 1e-12
+        self._left_scale = self._left.std(axis=0) + _ROUNDING
         self._left = self._left / self._left_scale
         # Leakage from a strong line would hide its neighbours without a taper.
         self._taper = np.hanning(len(run) + 2)[1:-1, None]

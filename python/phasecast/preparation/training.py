@@ -17,13 +17,16 @@ from phasecast.preparation.hints import Hints
 from phasecast.preparation.overloads import without_overloads
 from phasecast.preparation.seasons import Seasons
 from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment, runs_of
+from phasecast.preparation.slips import mean_directions, slips_in, steadied
 from phasecast.preparation.transforms.standardisation import Standardisation
 from phasecast.preparation.transforms.transform import Transform
 from phasecast.reporting import counted
 
 MIN_SAMPLES = 16
-#: Fewer samples than this cannot support nonlinear dynamics.
-FEWEST_FOR_NONLINEAR = 60
+#: Fewer samples or cycles than these cannot support nonlinear dynamics.
+FEWEST_FOR_NONLINEAR, FEWEST_CYCLES = 60, 4
+#: Standardised values are rounded, so this near a floor is on it.
+ON_FLOOR = 1e-8
 # Choices are made on this many samples, or this many cycles if that is more, in so many blocks.
 _TRIAL_SAMPLES, _TRIAL_CYCLES, _TRIAL_BLOCKS = 6000, 40, 3
 
@@ -38,7 +41,7 @@ class Training:
     Attributes
     ----------
     segments
-        The runs, cut at their long gaps.
+        The runs, cut at their long gaps, and where a steady angle slips by a turn.
     standardisation
         Leads from the data's columns to these variables, and back.
     cycle
@@ -94,10 +97,15 @@ class Training:
         require_samples(recording.samples, MIN_SAMPLES, "phasecast")
         domain, notes = Domain.unlimited(len(recording.names)), list[str]()
         if hints:
-            recording, notes = without_overloads(recording)
+            screened = without_overloads(recording)
+            recording, notes = screened, list(screened.notes[len(recording.notes) :])
             angles = tuple(np.flatnonzero(like.domain.turn).tolist()) if like else hints.angles
             domain = Domain.of(recording, hints.bounds, angles)
             recording = domain.unwrapped_runs(recording)
+        if domain.turn.any():
+            directions = like.standardisation.mean if like else mean_directions(np.concatenate(recording.runs), domain)
+            steady = tuple(steadied(run, domain, directions) for run in recording.runs)
+            recording = dataclasses.replace(recording, runs=steady)
         hints = hints or Hints()
         standardisation = like.standardisation if like else Standardisation.of(recording)
         runs = [standardisation.apply(run) for run in runs_of(recording)]
@@ -109,10 +117,12 @@ class Training:
             runs = [Segment(run.values, run.positions + start) for run, start in zip(runs, seasons.starts, strict=True)]
         bridge = longest_bridge(runs, timescale)
         pieces = [piece for run in runs for piece in split_at_gaps(run, bridge)]
+        gaps = describe_gaps(runs, pieces, bridge) if any(run.has_gaps() for run in runs) else []
+        if domain.turn.any():
+            slips = (slips_in(values, domain) for values in recording.runs)
+            pieces = [run[rows] for run, own in zip(runs, slips, strict=True) for rows in run.pieces(bridge, own)]
         usable = _usable(pieces)
-        notes += standardisation.notes() + domain.notes(recording.names)
-        if any(run.has_gaps() for run in runs):
-            notes += describe_gaps(runs, pieces, bridge)
+        notes += standardisation.notes() + domain.notes(recording.names) + gaps
         if short := len(pieces) - len(usable):
             notes.append(
                 f"{counted(short, 'piece')} of fewer than {SHORTEST_SEGMENT} samples could not be learned from."
@@ -144,6 +154,23 @@ class Training:
         """The least value that each variable can take; minus infinity if it has none."""
         scaling, columns = self.standardisation, self.standardisation.columns
         return (self.domain.low[columns] - scaling.mean[columns]) / scaling.scale[columns]
+
+    @functools.cached_property
+    def shares_on_floor(self) -> FloatArray:
+        """For each variable, the share of its values that rest on its floor."""
+        if np.isinf(self.floor).all():
+            return np.zeros(len(self.floor))
+        values = np.concatenate([segment.values for segment in self.segments])
+        return np.asarray((values <= self.floor + ON_FLOOR).sum(axis=0) / np.isfinite(values).sum(axis=0))
+
+    def first_unexplained(self, values: FloatArray) -> str | None:
+        """A column that was set aside, and that these rows of the data show to matter after all."""
+        scaling = self.standardisation
+        if self.domain.turn.any():
+            # An angle that follows from another does so only up to whole turns.
+            expected = np.nan_to_num(scaling.inverse(scaling.forward(values)))
+            values = values - self.domain.whole_turns(values, expected - self.domain.turn / 2)
+        return scaling.first_unexplained(values)
 
     def require(self, samples: int, purpose: str) -> None:
         """Raise an `InputError` that names the purpose, unless some segment spans this many samples."""

@@ -83,7 +83,8 @@ def _share_out(total: int, dimension: int) -> list[int]:
 
 def as_field(given: AnyField, bounds: FloatArray) -> Field:
     if not callable(given):
-        raise InputError(f"The field must be one of phasecast's, such as model.field, or a function; not {given!r}.")
+        kind = type(given).__name__
+        raise InputError(f"The field must be one of phasecast's, such as model.field, or a function; not a {kind}.")
     field = (
         given if isinstance(given, Field) else function_field(given, bounds.mean(axis=1), np.ptp(bounds, axis=1) / 4)
     )

@@ -144,7 +144,7 @@ class DirectPredictor:
         for _ in range(0, skipped + query.steps, leads):
             paths, states = self._expected(recent)
             if rng is not None:
-                paths = paths + spread * self._drawn_errors(states, count, rng).reshape(count, leads, -1)
+                paths = paths + self._drawn_errors(states, count, spread, rng).reshape(count, leads, -1)
             blocks.append(paths)
             recent = np.concatenate([np.broadcast_to(recent, (count, *recent.shape[1:])), paths], axis=1)
             recent = recent[:, -self.memory :]
@@ -171,7 +171,7 @@ class DirectPredictor:
             weight += shares
         return total, components
 
-    def _drawn_errors(self, states: FloatArray, count: int, rng: np.random.Generator) -> FloatArray:
+    def _drawn_errors(self, states: FloatArray, count: int, spread: float, rng: np.random.Generator) -> FloatArray:
         distances = (states**2).sum(axis=1)[:, None] - 2 * states @ self.states.T + (self.states**2).sum(axis=1)
         rank = int(_SIMILAR * len(self.states))
         near = np.partition(distances, rank, axis=1)[:, rank, None].clip(1e-9)
@@ -182,4 +182,4 @@ class DirectPredictor:
         others = errors[rng.permutation(count)] - errors[rng.permutation(count)]
         blur = _BLURRED * rng.standard_normal((count, 1)) / np.sqrt(2)
         mean = errors.mean(axis=0)
-        return np.asarray(mean + np.sqrt(1 - _BLURRED**2) * (errors - mean) + blur * others)
+        return np.asarray(mean + spread * (np.sqrt(1 - _BLURRED**2) * (errors - mean) + blur * others))
