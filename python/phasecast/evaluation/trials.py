@@ -13,8 +13,8 @@ from phasecast.evaluation.paths import at_rest, lowered
 from phasecast.evaluation.scores import crps_products
 from phasecast.predictor import Predictor
 
-# A second spread is tried, this factor from the first; but not a wider one if the score is this many times the best.
-_SPREAD_STEP, _HOPELESS = 2.5, 2.0
+# A second spread is tried, this factor from the first.
+_SPREAD_STEP = 2.5
 # Paths that run away score as the long run does, so a wider spread is taken only if it loses at most this share.
 _MOST_LOST = 0.1
 # A floor that this share of the record sits on is one that members must come to rest on too.
@@ -58,19 +58,18 @@ class Trial:
     score: float
 
     @classmethod
-    def first(cls, entry: Entry, folds: Folds) -> "Trial | None":
+    def of(cls, entry: Entry, folds: Folds) -> "Trial | None":
         """None if the folds leave it too little to learn from."""
         refitted = folds.refitted(entry.predictor)
-        return cls._at(entry.first_spread or 1.0, entry, refitted, folds) if refitted else None
+        if not refitted:
+            return None
+        first = cls._at(entry.first_spread or 1.0, entry, refitted, folds)
+        return first if entry.first_spread is None else first._at_its_best_spread(folds)
 
-    def at_its_best_spread(self, folds: Folds, best_score: float) -> "Trial":
-        if self.entry.first_spread is None:
-            return self
+    def _at_its_best_spread(self, folds: Folds) -> "Trial":
         misses, spread = np.abs(self.members.mean(axis=0) - folds.futures), self.members.std(axis=0)
         # A normal ensemble of the right spread misses by over two thirds of it half the time.
         wider = np.mean((misses > 2 / 3 * spread)[folds.known]) > 0.5
-        if wider and self.score > _HOPELESS * best_score:
-            return self
         other = self._at(self.spread * _SPREAD_STEP ** (1 if wider else -1), self.entry, self.refitted, folds)
         return other if other.score < self.score and not (wider and other.lost > _MOST_LOST) else self
 

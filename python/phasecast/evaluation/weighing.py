@@ -24,8 +24,6 @@ _GROUP_ENDS = (0.03, 0.12, 0.4, 1.0)
 _POOLING, _POOLED_WITHIN = 0.3, 1.25
 # Each source's own score counts this much more, which spreads the shares; and a share below the second is dropped.
 _OWN_SCORE, _LEAST_SHARE = 0.1, 0.05
-# The score barely feels a few wild members, but a band does. So only sources within this factor of the best get any.
-_ABLE_WITHIN = 1.6
 # A predictor is not worth its cost unless its share reaches this in some group.
 _WORTH_KEEPING = 0.12
 # An origin's scores are divided by this power of the best ones there, so that a few hard origins do not decide alone.
@@ -61,13 +59,10 @@ def weigh(entries: Sequence[Entry], baseline: Predictor, training: Training) -> 
     folds = Folds.of(training, max(own.shortest_past for own in (baseline, *(entry.predictor for entry in entries))))
     if folds is None:
         return None
-    first_trials = execution.map_in_threads(lambda entry: Trial.first(entry, folds), entries)
-    places = [place for place, trial in enumerate(first_trials) if trial]
-    if not places:
+    tried = execution.map_in_threads(lambda entry: Trial.of(entry, folds), entries)
+    trials = list(filter(None, tried))
+    if not trials:
         return None
-    trials = list(filter(None, first_trials))
-    best = min(trial.score for trial in trials)
-    trials = execution.map_in_threads(lambda trial: trial.at_its_best_spread(folds, best), trials)
 
     members, groups = np.array([*(trial.members for trial in trials), folds.long_run_members]), _lead_groups(folds)
     leads = np.array([np.average(folds.leads, weights=folds.lead_weights * group) for group in groups])
@@ -82,9 +77,7 @@ def weigh(entries: Sequence[Entry], baseline: Predictor, training: Training) -> 
     by_lead = interpolated(leads, np.column_stack([among * (1 - fade[:, None]), fade]), folds.leads)
     weights = np.broadcast_to(by_lead.T[:, None, None, :, None], members.shape).reshape(-1, *members.shape[2:])
     members = members.reshape(weights.shape)
-    linear = next((trial for trial in trials if trial.entry.predictor is baseline), None) or Trial.first(
-        Entry(baseline), folds
-    )
+    linear = next((own for own in trials if own.entry.predictor is baseline), None) or Trial.of(Entry(baseline), folds)
     ours = np.average(members, axis=0, weights=weights)
     guesses = ours, folds.long_run_means, linear.members.mean(axis=0) if linear else ours
     calibration = Calibration(
@@ -98,8 +91,7 @@ def weigh(entries: Sequence[Entry], baseline: Predictor, training: Training) -> 
     )
     if skill < _LEAST_SKILL:
         calibration = calibration.faded_by(_FADED_BY * int(folds.leads[-1]))
-    scores, kept_shares = np.full(len(entries), np.inf), overall[order] + _TINY
-    scores[places] = [trial.score for trial in trials]
+    scores, kept_shares = np.array([trial.score if trial else np.inf for trial in tried]), overall[order] + _TINY
     kept = tuple(trials[own].entry.predictor for own in order)
     return Weighing(kept, kept_shares / kept_shares.sum(), calibration, scores)
 
@@ -124,11 +116,9 @@ def _shares(members: FloatArray, folds: Folds, groups: list[BoolArray]) -> tuple
     by_lead /= np.einsum("kkl->kl", by_lead).min(axis=0).clip(_TINY)
     grouped = np.array([by_lead @ (folds.lead_weights * group) for group in groups])
     scores = np.einsum("gkk->gk", grouped)[:, :-1]
-    behind, shares = scores / scores.min(axis=1, keepdims=True).clip(_TINY), np.zeros(scores.shape)
-    for group, own in enumerate(grouped[:, :-1, :-1]):
-        able = np.flatnonzero(behind[group] <= max(_ABLE_WITHIN, behind[group].min()))
-        spreading = own + _OWN_SCORE * np.diag(scores[group])
-        shares[group, able] = least_on_simplex(spreading[np.ix_(able, able)], _LEAST_SHARE)
+    behind = scores / scores.min(axis=1, keepdims=True).clip(_TINY)
+    spreading = grouped[:, :-1, :-1] + _OWN_SCORE * scores[:, None] * np.eye(scores.shape[1])
+    shares = np.array([least_on_simplex(own, _LEAST_SHARE) for own in spreading])
     shares = (1 - _POOLING) * shares + _POOLING * shares.mean(axis=0) * (behind <= _POOLED_WITHIN)
     shares /= shares.sum(axis=1, keepdims=True)
     # The long run comes last, and gets only what it adds to the mixture of the others.

@@ -37,13 +37,8 @@ _MOST_FOR_MAPS, _MOST_FOR_HIDDEN = 8, 4
 # Hidden coordinates are slow to fit. They are tried if a map leads an autoregression by this many nats a measurement
 # and has less process noise than measurement noise; or if there is next to no noise, since evidence then misleads.
 _MAP_LEAD, _NEXT_TO_NO_NOISE = 0.02, 1e-9
-# The cheapest of them goes first, and the others follow unless it trails the map by this much.
-_HIDDEN_DEFICIT = 1.0
 # Further maps are not tried if the first is between that lead and this deficit: the record is then as good as linear.
 _MAP_DEFICIT = 0.3
-# Further flows are not tried if the first trail an autoregression by this many nats a measurement, and miss this
-# share of the variance of a step. The variables are then far from being the state.
-_FLOW_DEFICIT, _MISSED_STEP = 0.5, 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,10 +109,11 @@ def _nonlinear_candidates(view: View, linear_score: float) -> list[list[Candidat
     """
     guess = view.guess
     if guess.variables > _MOST_FOR_MAPS:
-        return [_of_the_whole_state(view, linear_score)]
+        return [_of_the_whole_state(view)]
     if not guess.is_smooth:
         return [_maps(view, linear_score)]
-    found = (_of_part_of_the_state if guess.variables < FEWEST_COORDINATES else _of_the_whole_state)(view, linear_score)
+    is_partial = guess.variables < FEWEST_COORDINATES
+    found = _of_part_of_the_state(view, linear_score) if is_partial else _of_the_whole_state(view)
     if best_of(found).leaves_only_noise or best_of(found).score > linear_score - _MAP_DEFICIT:
         return [found]
     # Where an autoregression leads, the dynamics are at most gently nonlinear, and evidence cannot screen for that.
@@ -132,7 +128,7 @@ def _maps(view: View, linear_score: float) -> list[Candidate]:
 
 
 def _of_part_of_the_state(view: View, linear_score: float) -> list[Candidate]:
-    *unhidden, (*ample, fewest) = flow_rounds(view.guess)
+    *unhidden, hidden = flow_rounds(view.guess)
     found = learn_in_rounds(unhidden, view)
     if found and best_of(found).leaves_only_noise:
         return found
@@ -140,27 +136,19 @@ def _of_part_of_the_state(view: View, linear_score: float) -> list[Candidate]:
     best = best_of(found)
     deterministic = best.kalman.process_variance.mean() < best.kalman.noise_variance.mean()
     if (deterministic and best.score > linear_score + _MAP_LEAD) or view.guess.noise_variance.max() < _NEXT_TO_NO_NOISE:
-        cheapest = view.learn(fewest)
-        if cheapest.score > best.score - _HIDDEN_DEFICIT:
-            found += [cheapest, *learn_in_rounds([ample], view)]
-    return [own for own in found if own is best or own.score > best.score - _HIDDEN_DEFICIT]
+        found += learn_in_rounds([hidden], view)
+    return found
 
 
-def _of_the_whole_state(view: View, linear_score: float) -> list[Candidate]:
-    guess, rounds = view.guess, flow_rounds(view.guess)
-    found = learn_in_rounds(rounds[:1], view)
-    step = np.concatenate([np.diff(run, axis=0) for run in guess.cleaned]).var(axis=0).mean()
-    best = best_of(found)
-    promising = best.score > linear_score - _FLOW_DEFICIT or best.kalman.process_variance.mean() < _MISSED_STEP * step
-    if promising and not best.leaves_only_noise:
-        found += learn_in_rounds(rounds[1:], view)
+def _of_the_whole_state(view: View) -> list[Candidate]:
+    guess = view.guess
+    found = learn_in_rounds(flow_rounds(guess), view)
     if best_of(found).leaves_only_noise:
         return found
-    if promising:
-        hidden = [FlowSpecification(degree=2, hidden=2)] if guess.variables <= _MOST_FOR_HIDDEN else []
-        found += learn_in_rounds([hidden], view) + best_on_a_power_scale(found, view)
+    hidden = [FlowSpecification(degree=2, hidden=2)] if guess.variables <= _MOST_FOR_HIDDEN else []
+    found += learn_in_rounds([hidden], view) + best_on_a_power_scale(found, view)
     maps = learn_on_the_better_scale(map_specifications(guess)[-1:], view) if guess.variables <= _MOST_FOR_MAPS else []
-    return found + maps if promising else maps
+    return found + maps
 
 
 def _plain_survivors(whole: View, baseline: Predictor) -> list[Survivor]:
