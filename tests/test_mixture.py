@@ -1,10 +1,15 @@
 """The held-out score, and the mixture that it sets."""
 
+import dataclasses
+
 import numpy as np
 import phasecast as pc
 import pytest
 from numpy.testing import assert_allclose
+from phasecast.evaluation.calibration import Calibration
+from phasecast.evaluation.ensemble import Ensemble
 from phasecast.evaluation.held_out import Folds, leads_worth_judging
+from phasecast.evaluation.long_run import long_runs_of
 from phasecast.evaluation.scores import crps, crps_products, least_on_simplex, weighted_quantiles
 from phasecast.evaluation.trials import Entry
 from phasecast.evaluation.weighing import weigh
@@ -86,6 +91,26 @@ def test_past_the_folds_only_a_predictor_with_skill_left_is_followed(error, fade
     told = Told(training, lambda lead, _: np.where(lead < 4, 0.1, error))
     fade = weigh([Entry(told)], told, training).calibration.fade_at(3 * leads_worth_judging(training))
     assert (fade[0], fade[-1]) == (0, fades)
+
+
+def test_members_keep_up_with_shares_that_change_within_a_long_cycle():
+    training = training_of(np.sin(2 * np.pi * np.arange(1200) / 300))
+    query = pc.Query(training.segments[0][:900], 60)
+    wrong, right = (Told(training, lambda lead, _, size=size: size + 0 * lead) for size in (0.05, 0))
+    calibration = dataclasses.replace(
+        Calibration.neutral(1),
+        spreads=np.ones(2),
+        leads=np.array([10.0, 30.0]),
+        shares=np.eye(2),
+        fade=np.zeros(2),
+        factors=np.ones((2, 1)),
+        resting=np.zeros((2, 1)),
+    )
+    (long_run,) = long_runs_of(training)
+    ensemble = Ensemble(predictors=[wrong, right], calibration=calibration, long_run=long_run, training=training)
+    errors = ensemble.members(query, 20, seed=0).values - training.segments[0].values[900:960]
+    assert errors[:, :10].all()
+    assert_allclose(errors[:, 40:], 0, atol=1e-12)
 
 
 def test_recent_folds_count_for_more_where_the_record_drifts(rng):

@@ -21,6 +21,8 @@ from phasecast.preparation.training import ON_FLOOR, Training
 
 # A member passes from one predictor's path to another's over this share of a cycle.
 _HANDOVER_CYCLES = 0.5
+# Where the shares change it takes at most this share of the leads tested, or it would lag far behind them.
+_HANDOVER_LEADS = 0.3
 # The median is found from this many members: of one predictor, and of several. It follows them for at most so many
 # values, and from there goes on with the most trusted predictor's own path.
 _MEMBERS_OF_ONE, _MEMBERS_OF_SEVERAL, _MOST_VALUES_FOLLOWED = 16, 48, 60_000
@@ -114,6 +116,7 @@ class Ensemble:
         order, own_stream, *streams = (np.random.default_rng([seed, stream]) for stream in range(sources + 2))
         tickets, endurance = (np.arange(pairs) + 0.5) / pairs, (order.permutation(pairs) + 0.5) / pairs
         edges = calibration.edges_at(steps)
+        change = max(min(handover, round(_HANDOVER_LEADS * calibration.leads[-1])), 1)
         faded = _eased(endurance[:, None] < calibration.fade_at(steps), handover)
         members, lost = np.zeros((2, pairs, steps, self.training.variables)), np.zeros((2, pairs, steps))
         long_run_paths = np.zeros(0)
@@ -140,7 +143,7 @@ class Ensemble:
             if (reach < steps).any():
                 paths = _handed_over(paths, reach, others(), query.past, handover)
             paths = at_rest(paths, self.training.floor, calibration.resting[source], others)
-            weight = _eased((edges[source] <= ticket) & (ticket < edges[source + 1]), handover) * (1 - faded[own])
+            weight = _eased((edges[source] <= ticket) & (ticket < edges[source + 1]), change) * (1 - faded[own])
             members[:, own] += weight[..., None] * paths.reshape(2, -1, *paths.shape[1:])
             lost[:, own] += weight * (np.arange(steps) >= reach.reshape(2, -1, 1))
         if faded.any():
