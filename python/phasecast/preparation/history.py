@@ -38,8 +38,10 @@ def prepared(
         np.where(beyond_belief(segment.values, *np.sort(corners, axis=0)), np.nan, segment.values)
     )
     domain.require_within(values, training.hints.bounds, run.names)
-    # An angle's whole turns are lost, so it is given those that the record would have had.
-    values = _turned_towards(training, values, np.zeros(training.variables))
+    # An angle's whole turns are lost, so it is given those that the record would have had: at the end for a forecast,
+    # and in the middle for a run that is wanted whole.
+    anchor = len(values) if last is not None else (len(values) + 1) // 2
+    values = _turned_towards(training, values, anchor, np.zeros(training.variables))
     if not seasons:
         return Segment(values, segment.positions)
     if own is None:
@@ -48,7 +50,7 @@ def prepared(
         positions = segment.positions + seasons.start_of(run, standardised, turns, comparable=comparable)
     else:
         positions = segment.positions + seasons.starts[own]
-    return Segment(_turned_towards(training, values, seasons.mean.at(positions[-1:])[0]), positions)
+    return Segment(_turned_towards(training, values, anchor, seasons.mean.at(positions[[anchor - 1]])[0]), positions)
 
 
 def recent_past(training: Training, run: Segment, shortest: int, memory: int) -> Segment:
@@ -65,10 +67,10 @@ def recent_past(training: Training, run: Segment, shortest: int, memory: int) ->
     return tail[enough[-1] :] if enough else tail
 
 
-def _turned_towards(training: Training, values: FloatArray, expected: FloatArray) -> FloatArray:
-    """With the latest value of each angle within half a turn of that in the expected, standardised row."""
+def _turned_towards(training: Training, values: FloatArray, rows: int, expected: FloatArray) -> FloatArray:
+    """With each angle, after so many rows, within half a turn of that in the expected, standardised row."""
     domain = training.domain
     if not domain.turn.any():
         return values
-    latest = np.nan_to_num(latest_values(values))
+    latest = np.nan_to_num(latest_values(values[:rows]))
     return values - domain.whole_turns(latest, training.standardisation.inverse(expected) - domain.turn / 2)
