@@ -43,6 +43,18 @@ def recordings():
 
 
 @pytest.fixture
+def read(tmp_path):
+    """Writes bytes, text or lines to a file, and reads that."""
+
+    def write_and_read(content, name="data.csv", **options):
+        text = "".join(f"{line}\n" for line in content) if isinstance(content, list) else content
+        (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
+        return pc.read(tmp_path / name, **options)
+
+    return write_and_read
+
+
+@pytest.fixture
 def command(capsys, tmp_path, monkeypatch):
     """Runs the command line in a scratch folder; returns the exit code, the output and the errors."""
     monkeypatch.chdir(tmp_path)

@@ -95,12 +95,16 @@ def sample_table(values: FloatArray, label: str) -> FloatArray:
     if not values.size:
         raise InputError(f"{label} is empty.")
     table = values.reshape(len(values), -1)
-    if table.shape[1] > max(len(table), MAX_VARIABLES):
+    check_orientation(table.shape, label)
+    return table
+
+
+def check_orientation(shape: tuple[int, ...], label: str) -> None:
+    if shape[1] > max(shape[0], MAX_VARIABLES):
         raise InputError(
-            f"{label} has shape {table.shape}: {len(table)} samples of {table.shape[1]} variables. Time must run along "
+            f"{label} has shape {shape}: {shape[0]} samples of {shape[1]} variables. Time must run along "
             "the rows, so transpose it (or, if the rows are separate runs, use pc.Recording.from_runs)."
         )
-    return table
 
 
 def event_mask(event: Callable[[FloatArray], object], paths: FloatArray) -> BoolArray:

@@ -1,185 +1,225 @@
-"""Which of a table's columns are the time, the run and the variables."""
+"""A table's columns as numbers, converted when they are first needed."""
 
+import datetime
 import functools
-import itertools
-from collections.abc import Collection
-from dataclasses import dataclass
+import numbers
+import re
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
 from phasecast.arraytypes import FloatArray, IntArray
-from phasecast.data.sampling import find_grid
 from phasecast.errors import InputError
-from phasecast.reading import cells
-from phasecast.reading.cells import names_time
+from phasecast.reading import numerals
+from phasecast.reading.cells import QUANTITY, UNCALCULATED, WRAPPING, Kind, is_word, kind_of
+from phasecast.reading.column_names import names_time
+from phasecast.reading.read_options import Column
 from phasecast.reading.table import Table
 
-_RUN_NAMES = ("run", "set", "trial", "replicate", "experiment", "series", "id")
+# A column's kind is judged from this many of its cells.
+_EXAMINED = 100
+# A column with more different words than this has labels or remarks, not marks for gaps.
+_MOST_MARKS = 5
 
 
-@dataclass
 class Columns:
-    """A table's columns, converted when they are first needed."""
-
-    table: Table
-    missing: Collection[str]
-    decimal: str | None
-    date_format: str | None
-
-    def __post_init__(self) -> None:
-        self.kinds = [cells.kind_of(column) for _, column in self.table.cells.items()]
+    def __init__(self, table: Table) -> None:
+        self.table, self.options = table, table.options
+        self.missing = (*self.options.missing, *(table.layout.gap_marks if table.layout else ()))
         self._numbers: dict[int, FloatArray] = {}
-        header = self.table.header
-        self.named = header is not None and len(header) == len(self.kinds)
-        self.names = list(header) if header and self.named else [""] * len(self.kinds)
+        self._codes: dict[int, IntArray] = {}
+        self.kinds = [self._kind(column) for column in range(len(table.columns))]
+        if table.lines is not None:
+            self._name_from_labels()
+
+    def __len__(self) -> int:
+        return len(self.kinds)
 
     def name(self, column: int) -> str:
-        name = self.names[column]
-        if not name:
-            return "x" if len(self.names) == 1 else f"x{column + 1}"
-        return name if self.names.count(name) == 1 else f"{name} ({column + 1})"
+        """As a variable. No two are the same."""
+        names, number = self.table.names, column - self.table.index_levels
+        if not names[column]:
+            return str(number) if self.table.is_frame else "x" if len(names) == 1 else f"x{number + 1}"
+        is_unique = names[self.table.index_levels :].count(names[column]) <= 1 or number < 0
+        return names[column] if is_unique else f"{names[column]} ({number + 1})"
 
-    def title(self, column: int) -> str:
-        return f'"{self.names[column]}"' if self.names[column] else str(column + 1)
+    def reference(self, column: int) -> Column:
+        """As an option's value."""
+        name = self.name(column)
+        is_plain = self.table.names[column] and "," not in name and self.find(name) == [column]
+        return name if is_plain else column - self.table.index_levels + 1
 
-    def place(self, column: int) -> cells.Place:
-        return lambda row: f"{self.table.label}, line {self.table.lines[row]}: column {self.title(column)}"
-
-    def find(self, wanted: object) -> int:
-        """A column by its name, or by its number counted from 1."""
-        text = str(wanted).strip()
-        if isinstance(wanted, str) and text in (names := [self.name(column) for column in range(len(self.names))]):
-            return names.index(text)
-        if text.isdecimal() and 1 <= int(text) <= len(self.names):
-            return int(text) - 1
-        known = f"{', '.join(map(self.title, range(len(self.names))))}, or " if self.named else ""
+    def find(self, wanted: object) -> list[int]:
+        """A column by its name or its number from 1, or those of a matrix by its name."""
+        text, levels = str(wanted).strip(), self.table.index_levels
+        if isinstance(wanted, str):
+            if named := [column for column in range(len(self)) if self.name(column) in (wanted, text)]:
+                return named[-1:]
+            if text in self.table.matrices:
+                return self.table.matrices[text]
+        if text.isascii() and text.isdecimal() and 1 <= int(text[:18]) <= len(self) - levels:
+            return [levels + int(text) - 1]
+        known = f"{', '.join(map(self.table.title, range(levels, len(self))))}, or " if any(self.table.names) else ""
         raise InputError(
-            f"{self.table.label} has no column {wanted!r}. Give {known}a number from 1 to {len(self.names)}."
+            f"{self.table.label} has no column {wanted!r}. Give {known}a number from 1 to {len(self) - levels}."
         )
 
-    def of_kind(self, *kinds: str) -> list[int]:
-        return [column for column, kind in enumerate(self.kinds) if kind in kinds]
+    def examples(self, column: int) -> list[Any]:
+        """Some cells from all over a column."""
+        return list(self.table.columns[column].to_numpy()[:: len(self.table) // _EXAMINED + 1])
 
-    @functools.cached_property
-    def _decimal(self) -> str:
-        numeric = [(self.table.cells[column], self.place(column)) for column in self.of_kind("number")]
-        return self.decimal or cells.decimal_mark(numeric, self.table.separator)
+    def codes(self, column: int) -> IntArray:
+        """A number for each different cell. A label that is given only on its first row holds until the next."""
+        import pandas as pd
+
+        if column not in self._codes:
+            numbers = self.numbers_or_none(column)
+            cells = self.table.columns[column] if numbers is None else pd.Series(numbers)
+            self._codes[column] = pd.factorize(cells.mask(cells.isin([""])).ffill())[0]
+        return self._codes[column]
 
     def numbers(self, column: int) -> FloatArray:
+        """Not to be changed, as it may be the user's own array."""
         if column not in self._numbers:
-            given = self.table.cells[column]
-            self._numbers[column] = cells.to_numbers(given, self._decimal, self.missing, self.place(column))
+            values = self._converted(column)
+            marks = [
+                mark
+                for mark in numerals.to_numbers([own.replace(",", ".") for own in self.missing], ".")[0]
+                if mark == mark
+            ]
+            if marks:
+                values = np.where(np.isin(values, marks), np.nan, values)
+            if (infinite := np.isinf(values)).any():
+                marks = [*self.options.missing, *map(str, np.unique(values[infinite]))]
+                raise InputError(
+                    f"{self.table.place(int(infinite.argmax()), column)} is infinite. If that marks a gap, pass "
+                    f"{self.table.advice(missing=marks)}."
+                )
+            self._numbers[column] = values
         return self._numbers[column]
 
-    def stamps(self, time: list[int]) -> Any:
-        """Times from one column, from a date and a time of day, or from a year, a month and perhaps a day."""
-        import pandas as pd
-
-        first, place = self.table.cells[time[0]], self.place(time[0])
-        if self.kinds[time[0]] == "time of day":
-            return cells.to_durations(first, place)
-        if self.kinds[time[0]] != "number" or (self.date_format and len(time) == 1):
-            dates = cells.to_dates(first, self.date_format, place)
-            return dates + cells.to_durations(self.table.cells[time[1]], self.place(time[1])) if time[1:] else dates
-        for column in time:
-            if (absent := np.isnan(self.numbers(column))).any():
-                raise InputError(f"{self.place(column)(int(absent.argmax()))} has no time. Mend or remove that line.")
-        if len(time) == 1:
-            return self._compact_dates(time[0])
-        parts = {"day": 1} | dict(
-            zip(("year", "month", "day", "hour", "minute"), map(self.numbers, time), strict=False)
-        )
-        dates = pd.DatetimeIndex(pd.to_datetime(pd.DataFrame(parts), errors="coerce"))
-        if dates.hasnans:
-            raise InputError(f"{place(int(dates.isna().argmax()))} and those after it do not make a date.")
-        return dates
-
-    def _compact_dates(self, column: int) -> Any:
-        """20240131 and 202401 are dates if, as numbers, they jump at the turn of every month or year."""
-        import pandas as pd
-
-        numbers = self.numbers(column)
-        for layout, low, high in (("%Y%m%d", 1e7, 2.3e7), ("%Y%m", 1e5, 2.3e5)):
-            if ((low < numbers) & (numbers < high) & (numbers % 1 == 0)).all() and np.ptp(np.diff(numbers)) > 60:
-                dates = pd.to_datetime(numbers.astype(int).astype(str), format=layout, errors="coerce")
-                if not dates.hasnans:
-                    return dates
-        return numbers
-
-    def run_starts(self, run: int | None) -> IntArray:
-        """The rows, after the first, at which the run column changes."""
-        if run is None:
-            return np.zeros(0, int)
-        labels = self.table.cells[run].to_numpy()
-        return np.flatnonzero(labels[1:] != labels[:-1]) + 1
-
-    def find_run(self, free: list[int]) -> int | None:
-        """A column that is called a run, or that changes exactly where a column of times starts again."""
-        for column in free:
-            if self.names[column].lower() in _RUN_NAMES:
-                return column
-        for column in free:
-            starts = self.run_starts(column)
-            # Months restart with every year too, but a year of them is too short to be a run.
-            if not 0 < len(starts) < len(self.table.lines) / 16 or names_time(self.names[column]):
-                continue
-            if any(self._restarts_at(other, starts) for other in free if self.kinds[other] in ("number", "date")):
-                return column
-        return None
-
-    def _restarts_at(self, column: int, starts: IntArray) -> bool:
+    def numbers_or_none(self, column: int) -> FloatArray | None:
+        """For guessing a role, where a column that cannot be read may never be needed."""
         try:
-            stamps = np.asarray(self.stamps([column]))
+            return self.numbers(column) if self.kinds[column] is Kind.NUMBER else None
         except InputError:
-            return False
-        return bool(np.array_equal(np.flatnonzero(stamps[1:] <= stamps[:-1]) + 1, starts))
-
-    def find_time(self, free: list[int], run: int | None, *, sure_of_rest: bool) -> list[int]:
-        """The columns that hold the time, among those that nothing else claims."""
-        if dates := [column for column in free if self.kinds[column] in ("date", "time of day")]:
-            return dates[:2] if [self.kinds[column] for column in dates[:2]] == ["date", "time of day"] else dates[:1]
-        by_name = {self.names[column].lower(): column for column in free}
-        parts = list(itertools.takewhile(by_name.__contains__, ("year", "month", "day", "hour", "minute")))
-        if len(parts) > 1:
-            return [by_name[part] for part in parts]
-        numeric = [column for column in free if self.kinds[column] == "number"]
-        if len(self.of_kind("number")) < 2:
-            return []
-        shapes = {column: self.clock_shape(column, run) for column in numeric}
-        called = [column for column in numeric if names_time(self.names[column]) and shapes[column]]
-        counters = [column for column in called if self.names[column].lower() in ("index", "step", "sample")]
-        regular = [column for column in numeric if shapes[column] == "regular"]
-        if choice := [column for column in called if column not in counters] or counters:
-            return choice[:1]
-        clocks = [column for column in numeric if shapes[column] and not self.names[column]]
-        if len(regular) == 1 and (sure_of_rest or set(clocks) <= set(regular)):
-            return regular
-        if unsure := sorted({*regular, *clocks}):
-            best, noun = (regular or unsure)[-1] + 1, "columns" if len(unsure) > 1 else "column"
-            raise InputError(
-                f"{self.table.label}: {noun} {', '.join(map(self.title, unsure))} could be "
-                f"the time. Say which with time={best} (--time {best}), or --time none, and choose the variables "
-                "with columns= (--columns). A column that numbers separate runs goes in run= (--run)."
-            )
-        return []
-
-    def clock_shape(self, column: int, run: int | None) -> str | None:
-        """Whether a column runs one way like a clock: "regular", "uneven" or None."""
-        try:
-            numbers = self.numbers(column)
-        except InputError:
-            return "uneven" if names_time(self.names[column]) else None
-        pieces = [piece[np.isfinite(piece)] for piece in np.split(numbers, self.run_starts(run))]
-        steps = np.concatenate([np.diff(piece) for piece in pieces])
-        if len(steps) < 3 or not steps.any():
             return None
-        direction = 1 if (steps > 0).sum() >= (steps < 0).sum() else -1
-        if (direction * steps < 0).any():
-            # A few steps back are a clock with a fault, which is reported rather than forecast.
-            rising = steps[direction * steps > 0]
-            steady = np.mean(np.abs(steps / np.median(rising) - 1) < 0.01) > 0.9
-            called = names_time(self.names[column]) and len(rising) > 0.9 * len(steps)
-            return "regular" if steady and column == 0 else "uneven" if called else None
-        longest = direction * max(pieces, key=len)
-        return "regular" if np.mean(steps == 0) < 0.7 and find_grid(longest) else "uneven"
+
+    def _kind(self, column: int) -> Kind:
+        import pandas as pd
+
+        cells = self.table.columns[column]
+        if cells.dtype.kind in "Mm":
+            return Kind.DATE if cells.dtype.kind == "M" else Kind.DURATION
+        if cells.dtype.kind in "biufc":
+            values = cells.to_numpy()
+            return Kind.BLANK if values[0] != values[0] and np.isnan(values).all() else Kind.NUMBER
+        known = self._with_kinds(self.examples(column)) or self._with_kinds(pd.unique(cells.astype(str))[:_EXAMINED])
+        counts = Counter(kind for _, kind in known)
+        words = {str(cell) for cell, kind in known if kind is Kind.TEXT}
+        if not known:
+            return Kind.BLANK
+        for kind in (Kind.DATE, Kind.DURATION):
+            if 2 * counts[kind] > len(known):
+                return kind
+        if counts[Kind.NUMBER] and (len(words) <= _MOST_MARKS or 2 * counts[Kind.NUMBER] > len(known)):
+            return Kind.NUMBER
+        quantities = [cell for cell, kind in known if kind is Kind.QUANTITY]
+        if 2 * len(quantities) > len(known) and _are_measured(quantities):
+            return Kind.NUMBER
+        # Numbers in a form that is not known must be asked about, not passed over. So must dates.
+        if 2 * sum(bool(re.match(r"\W{0,2}\d+[.,]\d", word)) for word in words) > len(known):
+            return Kind.DATE if names_time(self.table.names[column]) else Kind.NUMBER
+        is_unknown_date = names_time(self.table.names[column]) and not any(map(str.isalpha, words)) and len(words) > 1
+        return Kind.DATE if is_unknown_date and all(any(map(str.isdigit, word)) for word in words) else Kind.TEXT
+
+    def _with_kinds(self, cells: Any) -> list[tuple[Any, Kind]]:
+        found = (
+            (cell, _kind_of_object(cell)) for cell in cells if not (isinstance(cell, str) and cell in self.missing)
+        )
+        return [(cell, kind) for cell, kind in found if kind is not Kind.BLANK]
+
+    def _name_from_labels(self) -> None:
+        """Serial monitors print "ax:1.2" or "ax: 1.2" on every line, in place of a header."""
+        names = self.table.names
+        for column in range(len(self)):
+            if self.kinds[column] is Kind.NUMBER and not names[column] and self.table.columns[column].dtype == object:
+                label = numerals.affixes(self.examples(column))[0]
+                if not label and column and self.kinds[column - 1] is Kind.TEXT:
+                    label, *others = set(map(str, self.examples(column - 1)))
+                    label = "" if others else label
+                names[column] = label[:-1].strip() if label.endswith((":", "=")) else ""
+
+    @functools.cached_property
+    def _decimal_of_others(self) -> str | None:
+        texts = (
+            cells
+            for cells, kind in zip(self.table.columns, self.kinds, strict=True)
+            if kind is Kind.NUMBER and cells.dtype == object
+        )
+        printed = (row[c] for row in self.table.printed for c in range(len(row)) if self.kinds[c] is Kind.NUMBER)
+        return numerals.decimal_mark(printed) or next(filter(None, map(numerals.decimal_mark, texts)), None)
+
+    def _converted(self, column: int) -> FloatArray:
+        cells = self.table.columns[column]
+        if cells.dtype.kind in "biuf":
+            return np.asarray(cells.to_numpy(), dtype=float)
+        cells = cells.to_numpy(dtype=object)
+        decimal = self.options.decimal or numerals.decimal_mark(cells) or self._decimal_of_others
+        if decimal is None and (row := numerals.doubtful_row(cells, self.table.separator)) is not None:
+            mark = "," if "," in cells[row] else "."
+            raise InputError(
+                f'{self.table.place(row, column)} holds "{cells[row]}", where "{mark}" may mark decimals or thousands. '
+                f"Pass {self.table.advice(decimal=mark)} for decimals, or "
+                f"{self.table.advice(decimal=numerals.OTHER_MARK[mark])} for thousands."
+            )
+        examples = self.examples(column)
+        around = (
+            numerals.affixes(examples)
+            if 2 * sum(_kind_of_object(cell) is Kind.QUANTITY for cell in examples)
+            > sum(_kind_of_object(cell) is Kind.NUMBER for cell in examples)
+            else ("", "")
+        )
+        values, unread = numerals.to_numbers(cells, decimal or ".", self.missing, around)
+        if unread.any():
+            rows = np.flatnonzero(unread)
+            raise InputError(f"{self.table.place(rows[0], column)} {self._fault(cells, rows, decimal or '.')}")
+        return values
+
+    def _fault(self, cells: Any, rows: IntArray, decimal: str) -> str:
+        """What is wrong with the first of these rows, and a way out that loses no measurement unsaid."""
+        cell, table = cells[rows[0]], self.table
+        if isinstance(cell, complex | np.complexfloating):
+            return f"is complex: {cell}. Give the real and imaginary parts as two columns."
+        if cell == UNCALCULATED:
+            return "has a formula with no stored value. Open the workbook in a spreadsheet and save it again."
+        holds = f'holds "{cell}", which is not a number'
+        other = numerals.OTHER_MARK[decimal]
+        if not numerals.to_numbers(cells, other, self.missing)[1].any():
+            return f'{holds} if "{decimal}" marks decimals. Pass {table.advice(decimal=other)}.'
+        marks = list(
+            dict.fromkeys(own for own in map(str, cells[rows]) if is_word(own) and not any(map(str.isdigit, own)))
+        )
+        if str(cell) in marks and len(marks) <= _MOST_MARKS and isinstance(cell, str):
+            return f"{holds}. If it marks a gap, pass {table.advice(missing=[*self.options.missing, *marks])}."
+        if 2 * len(rows) > len(cells):
+            return f"{holds}. Choose the variables without that column, with columns= (--columns)."
+        return f"{holds}. {table.way_to_leave_out(np.array([row for row in rows if str(cells[row]) not in marks] or rows))}"
+
+
+def _kind_of_object(cell: Any) -> Kind:
+    if isinstance(cell, str):
+        return kind_of(cell.strip())
+    if isinstance(cell, numbers.Number | np.bool_):
+        return Kind.NUMBER if cell == cell else Kind.BLANK
+    if isinstance(cell, datetime.time | datetime.timedelta):
+        return Kind.DURATION
+    return Kind.DATE if hasattr(cell, "year") else Kind.BLANK if cell is None else Kind.TEXT
+
+
+def _are_measured(quantities: list[str]) -> bool:
+    """ "1A" and "2B" are labels. "12 V" and "13 V" are not, nor are "1.5 V" and "900.0 mV"."""
+    parts = [QUANTITY.fullmatch(cell.strip(WRAPPING)) for cell in quantities]
+    found = [part for part in parts if part]
+    return len({(part["label"], part["unit"]) for part in found}) == 1 or any("." in part["number"] for part in found)

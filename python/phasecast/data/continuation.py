@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,11 @@ import numpy as np
 from phasecast import checks
 from phasecast.arraytypes import Data, FloatArray
 from phasecast.data.calendar import holds_dates
+from phasecast.data.in_memory import unpack
 from phasecast.data.recording import Recording, assemble
-from phasecast.data.sources import Source, unpack
+from phasecast.data.source import Source
 from phasecast.errors import InputError
+from phasecast.reading.frames import as_pandas
 
 # New stamps that are all within this many samples of the grid are off it only through rounding.
 _ON_THE_GRID = 0.15
@@ -19,12 +22,27 @@ _ON_THE_GRID = 0.15
 
 def conform(data: Data, like: Recording, t: Any = None) -> Recording:
     """The data with the columns, interval and names of `like`."""
-    return _conformed(_sources(data, t), like)
+    return _conformed(_sources(data, t, like), like)
+
+
+def row_by_row(data: Data, like: Recording, function: Callable[[Recording], FloatArray]) -> Any:
+    """Apply a function that gives values for each row of the conformed data. The result has the data's own form."""
+    sources = _sources(data, None, like)
+    recording = _conformed(sources, like)
+    values = function(recording)
+    if any(source.rows is not None for source in sources):
+        # The rows of a long table go back to their places, and those that were skipped stay empty.
+        rows, found = np.concatenate([source.rows for source in sources]), values
+        values = np.full((len(as_pandas(data, "data")), found.shape[1]), np.nan)
+        values[rows] = found
+    return _labelled_like(data, recording, values)
 
 
 def extended(run: Recording, new_rows: Data, t: Any = None) -> Recording:
     """One run with further rows, which follow on at its interval unless they have times."""
     variables = len(run.names)
+    if (frame := as_pandas(new_rows, "new_rows")) is not None:
+        new_rows = frame
     if (
         getattr(new_rows, "ndim", 0) == 1
         and hasattr(new_rows, "iloc")
@@ -36,8 +54,8 @@ def extended(run: Recording, new_rows: Data, t: Any = None) -> Recording:
         if new_rows.ndim == 0 or (variables > 1 and new_rows.ndim == 1):
             new_rows = new_rows.reshape(1, -1)
     if isinstance(t, str) and run.calendar and not hasattr(new_rows, "columns"):
-        t = np.array([t], dtype="M8[us]")
-    sources = _sources(new_rows, t if t is None or isinstance(t, str) or np.ndim(t) else np.array([t]))
+        t = [t]
+    sources = _sources(new_rows, t if t is None or isinstance(t, str) or np.ndim(t) else np.array([t]), run)
     if len(sources) > 1:
         raise InputError("The new rows must be one run. To forecast from a separate one, use history=.")
     if sources[0].stamps is not None and holds_dates(sources[0].stamps) != (run.calendar is not None):
@@ -87,9 +105,9 @@ def _conformed(sources: list[Source], like: Recording) -> Recording:
     return dataclasses.replace(recording, one_dimensional=like.one_dimensional)
 
 
-def _sources(data: Data, t: Any) -> list[Source]:
+def _sources(data: Data, t: Any, like: Recording) -> list[Source]:
     if not isinstance(data, Recording):
-        return [unpack(data, t, "data")]
+        return unpack(data, t, "data", variables=like.names, time_name=like.time_name if like.timed else "")
     return [
         Source(run, "data", (data.index(times) if data.calendar else times) if data.timed else None, data.names)
         for run, times in zip(data.runs, data.times, strict=True)
@@ -110,10 +128,13 @@ def _named(names: tuple[str, ...]) -> bool:
     return not all(re.fullmatch(r"x?\d*", name) for name in names)
 
 
-def labelled_like(data: Data, recording: Recording, values: FloatArray) -> Any:
-    """Values for each row of `conform(data, ...)`, in the form that the data came in."""
+def _labelled_like(data: Data, recording: Recording, values: FloatArray) -> Any:
     if not hasattr(data, "iloc"):
-        flat = recording.one_dimensional if isinstance(data, Recording) else np.ndim(data) == 1
+        flat = (
+            recording.one_dimensional
+            if isinstance(data, Recording)
+            else len(getattr(data, "shape", None) or np.shape(data)) == 1
+        )
         return values[:, 0] if flat and values.shape[1] == 1 else values
     import pandas as pd
 

@@ -11,12 +11,10 @@ from numpy.typing import NDArray
 from phasecast import checks
 from phasecast.arraytypes import Data, FloatArray
 from phasecast.data.calendar import Calendar, holds_dates
-from phasecast.data.sampling import find_grid, typical_interval
-from phasecast.data.sources import Source, unpack
+from phasecast.data.in_memory import unpack
+from phasecast.data.source import Source
+from phasecast.data.timeline import Timeline
 from phasecast.errors import InputError
-
-# A run is on the common grid if its own interval is within this of a whole number of samples.
-_SAME_INTERVAL = 0.005
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,7 +77,7 @@ class Recording:
         Parameters
         ----------
         runs
-            Each is an array, a list, a Series or a DataFrame, with time along the rows.
+            Each is an array, a list, a Series or a frame, with time along the rows. A long table gives several.
         dt
             The sampling interval.
         t
@@ -102,8 +100,8 @@ class Recording:
             raise InputError("There are no runs.")
         if t is not None and len(t) != len(runs):
             raise InputError(f"t needs one array of times for each run: it has {len(t)}, for {len(runs)} runs.")
-        sources = [unpack(run, None if t is None else t[i], f"runs[{i}]") for i, run in enumerate(runs)]
-        return assemble(sources, dt, names)
+        unpacked = (unpack(run, None if t is None else t[i], f"runs[{i}]") for i, run in enumerate(runs))
+        return assemble([source for sources in unpacked for source in sources], dt, names)
 
     @property
     def samples(self) -> int:
@@ -179,7 +177,7 @@ class Recording:
 
 def as_recording(data: Data, *, dt: float | None = None, t: Any = None) -> Recording:
     if not isinstance(data, Recording):
-        return assemble([unpack(data, t, "data")], dt, None)
+        return assemble(unpack(data, t, "data"), dt, None)
     if t is not None or (dt is not None and dt != data.dt):
         raise InputError("A Recording has its own times. Give dt= or t= when you make it, not here.")
     return data
@@ -202,29 +200,20 @@ def assemble(
             raise InputError(f"Only one of {first.label} and {source.label} has times.")
         source.values.flags.writeable = False
     if calendar is None and first.stamps is not None and holds_dates(sources[-1].stamps):
-        calendar = Calendar.of(sources[-1].stamps)
-
-    notes: list[str] = []
-    if first.stamps is None:
-        interval = dt or 1.0
-        positions = [np.arange(len(source.values), dtype=float) for source in sources]
-        times = [rows * interval for rows in positions]
-    else:
-        scale = dt if first.counts_rows and dt else 1.0
-        times = [_numbers(source, calendar) * scale for source in sources]
-        interval, positions = _place(sources, times, dt, notes)
+        calendar = Calendar.of([source.stamps for source in sources if holds_dates(source.stamps)])
+    timeline = Timeline.of(sources, dt, calendar)
     return Recording(
         runs=tuple(source.values for source in sources),
-        times=tuple(times),
-        positions=tuple(positions),
-        dt=interval,
+        times=tuple(timeline.times),
+        positions=tuple(timeline.positions),
+        dt=timeline.interval,
         names=_names(first, names),
         time_name=first.time_name or ("date" if calendar else "t"),
         calendar=calendar,
         one_dimensional=first.one_dimensional,
         timed=dt is not None or first.stamps is not None,
-        notes=tuple(dict.fromkeys(notes)),
-        row_time=1.0 if first.counts_rows and dt is None else interval,
+        notes=tuple(dict.fromkeys([*(note for source in sources for note in source.notes), *timeline.notes])),
+        row_time=1.0 if first.counts_rows and dt is None else timeline.interval,
     )
 
 
@@ -235,50 +224,3 @@ def _names(source: Source, given: Sequence[str] | None) -> tuple[str, ...]:
     if len(names) != count or len(set(names)) != count:
         raise InputError(f"The {count} variables need {count} different names, not {', '.join(names)}.")
     return names
-
-
-def _numbers(source: Source, calendar: Calendar | None) -> FloatArray:
-    if holds_dates(source.stamps) != (calendar is not None):
-        raise InputError(f"The times of {source.label} must be {'dates' if calendar else 'numbers'}, like the others.")
-    if calendar:
-        numbers = calendar.numbers(source.stamps)
-    elif np.asarray(source.stamps).dtype.kind == "m":
-        numbers = checks.real_array("t", np.asarray(source.stamps) / np.timedelta64(1, "s"))
-    else:
-        numbers = checks.real_array("t", source.stamps)
-    if numbers.shape != (len(source.values),):
-        raise InputError(f"t has shape {numbers.shape}, but {source.label} has {len(source.values)} rows.")
-    if (back := np.diff(numbers) < 0).any():
-        raise InputError(
-            f"{source.place(int(back.argmax()) + 1)}: the time goes back. Sort the rows, or mark separate runs "
-            "(pc.Recording.from_runs; for a file, run= or --run)."
-        )
-    return numbers
-
-
-def _place(
-    sources: Sequence[Source], times: list[FloatArray], dt: float | None, notes: list[str]
-) -> tuple[float, list[FloatArray]]:
-    """The interval and each row's position. Stamps that rounding has repeated are mended in `times`."""
-    grids = [find_grid(stamps) if len(stamps) > 1 else None for stamps in times]
-    for run, (source, grid) in enumerate(zip(sources, grids, strict=True)):
-        if (repeated := np.diff(times[run]) == 0).any():
-            if grid is None:
-                raise InputError(
-                    f"{source.place(int(repeated.argmax()) + 1)}: the time repeats. Remove or average repeated rows, "
-                    "or leave the times out and give dt (for a file, --time none --dt)."
-                )
-            times[run] = grid.start + grid.interval * grid.positions
-            notes.append("Time stamps repeat only through rounding, and are taken as regular.")
-    own = [grid.interval if grid else typical_interval(t) for grid, t in zip(grids, times, strict=True) if len(t) > 1]
-    interval = dt or (own[-1] if own else 1.0)
-    positions = []
-    for stamps, grid in zip(times, grids, strict=True):
-        ratio = grid.interval / interval if grid else 0.0
-        if grid and round(ratio) and abs(ratio - round(ratio)) < _SAME_INTERVAL:
-            positions.append(grid.positions * round(ratio))
-        else:
-            positions.append((stamps - stamps[0]) / interval)
-            if len(stamps) > 1:
-                notes.append("The runs differ in their interval." if grid else "The times are uneven.")
-    return interval, positions

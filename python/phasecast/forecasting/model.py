@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from phasecast import checks
-from phasecast.arraytypes import Data
-from phasecast.data.continuation import conform, extended, joined, labelled_like
+from phasecast.arraytypes import Data, FloatArray
+from phasecast.data.continuation import conform, extended, joined, row_by_row
 from phasecast.data.recording import Recording
 from phasecast.errors import InputError
 from phasecast.fields import Field
@@ -242,7 +242,7 @@ class Model(Fitted):
         Returns
         -------
         array, Series or DataFrame
-            Shaped like the data, with the runs one after another; pandas objects keep their labels.
+            A row for each of the data, with separate runs one after another; pandas objects keep their labels.
 
         Examples
         --------
@@ -251,8 +251,11 @@ class Model(Fitted):
         >>> bool((pc.fit(record).filter(record) - truth).std() < 0.1)
         True
         """
+        return row_by_row(data, self.recording, self._filtered)
+
+    def _filtered(self, recording: Recording) -> FloatArray:
         domain, scaling = self.training.domain, self.training.standardisation
-        recording, predictor = conform(data, self.recording), Transformed(scaling, self.predictor)
+        predictor = Transformed(scaling, self.predictor)
         shortest = max(self.predictor.shortest_past, SHORTEST_SEGMENT)
         if (longest := max(map(len, recording.runs))) < shortest:
             raise InputError(f"This model needs at least {shortest} samples in a row to filter; there are {longest}.")
@@ -269,8 +272,7 @@ class Model(Fitted):
                     if used[rows].fewest_values >= shortest and used[rows].span >= predictor.shortest_past:
                         values[rows] = predictor.denoise(run[rows])
                 filtered.append(values)
-        signal = domain.like_the_data(np.concatenate(filtered), np.concatenate(recording.runs))
-        return labelled_like(data, recording, signal)
+        return domain.like_the_data(np.concatenate(filtered), np.concatenate(recording.runs))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, its record and any calibration to one file, for `pc.load`.

@@ -17,14 +17,6 @@ from phasecast.preparation.transforms.seasonal_mean import SeasonalMean
 Season = str | float
 
 _DAYS = {"day": 1.0, "week": 7.0, "year": 365.2425}
-_UNITS_IN_A_DAY = {
-    "month": 12 / 365.2425,
-    "business day": 5 / 7,
-    "day": 1,
-    "hour": 24,
-    "minute": 1440,
-    "second": 86_400,
-}
 # A season of the calendar is looked for only in a record that holds it this many times.
 _FEWEST_REPEATS = 2
 _MOST_SEARCHED, _MOST_SEASONS = 200_000, 12
@@ -149,9 +141,7 @@ def given_periods(recording: Recording, given: Iterable[Season]) -> tuple[float,
 def _calendar_periods(recording: Recording) -> dict[str, float]:
     if recording.calendar is None:
         return {}
-    return {
-        name: round(days * _UNITS_IN_A_DAY[recording.calendar.unit] / recording.dt, 9) for name, days in _DAYS.items()
-    }
+    return {name: round(days * recording.calendar.units_in_a_day / recording.dt, 9) for name, days in _DAYS.items()}
 
 
 def _has_clock(run: Recording) -> bool:

@@ -130,6 +130,13 @@ class Training:
         training = cls(
             usable, standardisation, cycle, timescale, bridge, recording.dt, domain, seasons, hints, tuple(notes)
         )
+        longest = max((piece.span for piece in usable or pieces), default=0)
+        if longest < MIN_SAMPLES and len(pieces) > len(runs):
+            raise InputError(
+                f"The record is too short between its gaps: they split its {recording.samples:,} samples into "
+                f"{len(pieces):,} pieces of at most {longest}, and phasecast needs at least {MIN_SAMPLES} samples in a "
+                "row. If nothing happens in the gaps, as outside office hours, pass the values without their times."
+            )
         training.require(MIN_SAMPLES, "phasecast")
         return training
 

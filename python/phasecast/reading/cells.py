@@ -1,166 +1,98 @@
-"""Numbers and dates out of a column of text."""
+"""What kind of thing the text of one cell is."""
 
+import enum
 import re
-import warnings
-from collections.abc import Callable, Collection
-from typing import Any
+from collections.abc import Iterable
 
-import numpy as np
 
-from phasecast.arraytypes import FloatArray
-from phasecast.errors import InputError
+class Kind(enum.Enum):
+    BLANK = enum.auto()
+    NUMBER = enum.auto()
+    #: A number with a label or a unit, as in "ax:1.2" or "21.5 °C".
+    QUANTITY = enum.auto()
+    DATE = enum.auto()
+    #: A time of day, or one that has elapsed.
+    DURATION = enum.auto()
+    TEXT = enum.auto()
 
-#: Says where a row of the column is, for a message.
-Place = Callable[[int], str]
 
-_BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "missing"})
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_NUMBER = re.compile(r"[-+−]?(?:[.,]?\d[\d.,'\s]*(?:[ed][-+]?\d+)?|inf(?:inity)?)", re.IGNORECASE)
-_DATE = re.compile(
-    rf"(?:\d{{1,4}}([-/.])\d{{1,2}}\1\d{{1,4}}|\d{{4}}[-/]\d\d?|\d\d?/\d{{4}}|\d{{4}}-?Q[1-4]"
-    rf"|(?:\d\d?[-\s])?{_MONTH}[-\s](?:\d\d?,?\s)?\d{{2,4}})(?:,?[T\s]\d\d?:.*)?",
-    re.IGNORECASE,
+#: Some programs put these around values.
+WRAPPING = " \t\xa0'[]"
+#: Stands for a workbook's formula that was never calculated.
+UNCALCULATED = "=formula"
+GAP_MARKS = ("", "NA", "N/A", "#N/A", "NaN", "-NaN", "NaT", "<NA>", "null", "None", "missing")
+
+MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
-_TIME_OF_DAY = re.compile(r"\d+:\d\d(?::\d\d(?:[.,]\d+)?)?")
-_GROUPED = {mark: rf"[-+]?[1-9]\d{{0,2}}(?:{re.escape(mark)}\d{{3}})+" for mark in ".,"}
-_TIME_NAME = re.compile(
-    r"(t|time|times|timestamp|date|datetime|year|yr|month|week|day|hour|minute|second|sec|epoch|step|sample|index)s?"
-    r"([\s_(\[/,].*)?",
-    re.IGNORECASE,
+WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*"
+TIME_OF_DAY = r"\d\d?:\d\d(?::\d\d(?:[.,:]\d+)?)?(?:\s?[ap]\.?m\.?)?"
+#: A number's label and unit, and the number between them.
+QUANTITY = re.compile(
+    r"(?P<label>[^\W\d][\w ()/°-]{0,30}[:=]\s*|[$€£¥]\s?)?(?P<number>[-+−]?\d[\d.,]*(?:[eE][-+]?\d+)?)"
+    r"(?P<unit>\s?(?:[%‰$€£¥]|°\s?[CF]?|[a-zA-ZµμΩ]{1,4}(?:/[a-zA-Z]{1,3}[²³23]?)?))?"
 )
 
+_GAP = "|".join(map(re.escape, GAP_MARKS))
+# Also what spreadsheets and C libraries write for a failed sum, and marks such as "--" or Fortran's "****".
+_BLANK = rf"{_GAP}|#[A-Z/0]+[!?]|-?nan\(\w+\)|-?1\.#(?:IND|QNAN)\d*|[-–—*.?_#+]+"
+# Fortran writes D for E, and drops it from an exponent of three digits.
+_NUMBER = r"[-+−]?\s?(?:[.,]?\d[\d.,'’\s]*(?:[ed][-+−]?\d+)?|\d?\.\d+[-+]\d{3}|inf(?:inity)?|∞)"
+_DAY = (
+    r"\d{1,4}(?P<mark>[-/.])\d\d?(?P=mark)\d{1,4}|\d{4}[-/]\d\d?|\d\d?[-/]\d{4}|\d{4}-\d{3}|\d{8}(?=[T\s]\d\d:?\d\d)"
+    r"|\d{4}[-\s]?[QMW]\d\d?|Q[1-4][-\s]\d{4}"
+    rf"|(?:\d\d?(?:st|nd|rd|th)?\.?[-/\s]?)?{MONTH}\.?[-/\s]{{0,2}}(?:\d\d?(?:st|nd|rd|th)?,?[-/\s])?\d{{1,4}}"
+    rf"|\d{{4}}[-/\s]{MONTH}(?:[-/\s]\d\d?)?"
+)
+_DATE = (
+    rf"(?:{TIME_OF_DAY}\s|{WEEKDAY},?\s)?(?:{_DAY})"
+    rf"(?:[T\s,_:-]{{1,3}}{TIME_OF_DAY}(?:\s?[A-Z]{{1,5}})?(?:\s?[-+]\d\d?:?\d{{0,2}})?(?:\s\d{{4}})?|T[\d.]+Z?)?"
+)
+_DURATION = rf"(?:-?\d+ days?,? \+?)?-?\d*{TIME_OF_DAY}(?:[.,]\d+)?|\d+ days?"
+_PLAIN_NUMBER = re.compile(r"[-+]?\d+[.,]?\d*(?:[eE][-+]?\d+)?")
+_PATTERNS = {
+    Kind.BLANK: re.compile(_BLANK, re.IGNORECASE),
+    Kind.DATE: re.compile(_DATE, re.IGNORECASE),
+    Kind.DURATION: re.compile(_DURATION, re.IGNORECASE),
+    Kind.NUMBER: re.compile(_NUMBER, re.IGNORECASE),
+    Kind.QUANTITY: QUANTITY,
+}
+# No value is this long, and the patterns need not be tried on a cell that is.
+_LONGEST_VALUE = 80
 
-def names_time(name: object) -> bool:
-    return bool(_TIME_NAME.fullmatch(str(name).strip()))
+
+def kind_of(cell: str) -> Kind:
+    if len(cell) > _LONGEST_VALUE:
+        return Kind.TEXT
+    if _PLAIN_NUMBER.fullmatch(cell) or cell == UNCALCULATED:
+        return Kind.NUMBER
+    bare = cell.strip(WRAPPING)
+    return next((kind for kind, pattern in _PATTERNS.items() if pattern.fullmatch(bare)), Kind.TEXT)
 
 
 def is_blank(cell: str) -> bool:
-    return cell.lower() in _BLANKS
-
-
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell)) and not _DATE.fullmatch(cell)
+    return bool(_PATTERNS[Kind.BLANK].fullmatch(cell.strip(WRAPPING)))
 
 
 def is_value(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell) or _DATE.fullmatch(cell) or _TIME_OF_DAY.fullmatch(cell))
+    return kind_of(cell) not in (Kind.BLANK, Kind.TEXT)
 
 
-def kind_of(column: Any) -> str:
-    """What most of a column holds: "number", "date", "time of day", "text" or "nothing"."""
-    if column.dtype.kind in "iuf":
-        return "number"
-    cells = column.astype(str).str.strip()
-    sample = cells[~cells.str.lower().isin(_BLANKS)].iloc[:: max(len(cells) // 200, 1)]
-    if sample.empty:
-        return "nothing"
-    for kind, pattern in (("date", _DATE), ("time of day", _TIME_OF_DAY)):
-        if sample.map(lambda cell, pattern=pattern: bool(pattern.fullmatch(cell))).mean() > 0.5:
-            return kind
-    # Units or marks beside the digits do not make a column a label: reading it must fail, not skip it.
-    return "number" if sample.str.contains(r"^\W{0,2}\d").any() else "text"
+def is_word(cell: str) -> bool:
+    """Text that is not a damaged value either."""
+    return kind_of(cell) is Kind.TEXT and not re.match(r"\W{0,2}\d", cell)
 
 
-def decimal_mark(columns: list[tuple[Any, Place]], separator: str) -> str:
-    """The decimal mark of a file's columns of numbers, if their text settles it."""
-    doubt = None
-    for column, place in columns:
-        if column.dtype.kind in "iuf":
-            if column.dtype.kind == "f":
-                return "."
-            continue
-        cells = column.astype(str).str.strip()
-        for mark, other in (",.", ".,"):
-            marked = cells.str.contains(rf"\d*{re.escape(mark)}\d[^{other}]*$").to_numpy(bool)
-            if (marked & ~cells.str.fullmatch(_GROUPED[mark]).to_numpy(bool)).any():
-                return mark
-            whole_too = bool(cells.str.fullmatch(r"[-+]?\d+").any())
-            if marked.any() and (mark == "," or (separator == ";" and whole_too)):
-                doubt = doubt or (place(int(marked.argmax())), cells.iloc[marked.argmax()], mark, other)
-    if doubt:
-        where, cell, mark, other = doubt
-        raise InputError(
-            f'{where} holds "{cell}", where "{mark}" may mark decimals or thousands. '
-            f"Pass decimal='{mark}' (--decimal {mark}) for decimals, or decimal='{other}' for thousands."
-        )
-    return "."
-
-
-def to_numbers(column: Any, decimal: str, missing: Collection[str], place: Place) -> FloatArray:
-    if column.dtype.kind in "iuf":
-        values = np.array(column, dtype=float)
-    else:
-        given = column.astype(str).str.strip()
-        grouping = re.escape("," if decimal == "." else ".")
-        text = given.mask(given.str.lower().isin(_BLANKS) | given.isin(missing), "nan")
-        text = text.str.replace(rf"(?<=\d)[{grouping}'\s\xa0\u202f](?=\d{{3}}(?!\d))", "", regex=True)
-        if decimal == ",":
-            text = text.str.replace(".", "?").str.replace(",", ".")
-        text = text.str.replace("−", "-").str.replace(r"(?<=\d)[dD](?=[-+]?\d)", "e", regex=True)
-        try:
-            values = text.to_numpy(object).astype(float)
-        except ValueError:
-            row = next(row for row, cell in enumerate(text) if _float(cell) is None)
-            cell = given.iloc[row]
-            raise InputError(
-                f'{place(row)} holds "{cell}", which is not a number. '
-                f"If it marks a gap, pass missing='{cell}' (--missing '{cell}')."
-            ) from None
-    for mark in missing:
-        values[values == _float(mark.replace(decimal, "."))] = np.nan
-    if (infinite := np.isinf(values)).any():
-        raise InputError(f"{place(int(infinite.argmax()))} is infinite. If that marks a gap, pass --missing inf.")
-    return values
-
-
-def to_dates(column: Any, date_format: str | None, place: Place) -> Any:
-    import pandas as pd
-    from pandas.tseries.api import guess_datetime_format
-
-    text = column.astype(str).str.strip()
-    with warnings.catch_warnings(action="ignore"):
-        guesses = [guess_datetime_format(text.iloc[row], dayfirst=first) for first in (False, True) for row in (0, -1)]
-    short_years = [mark.join(parts) for mark in "/.-" for parts in (("%m", "%d", "%y"), ("%d", "%m", "%y"))]
-    layouts = [layout for layout in dict.fromkeys([*guesses, *short_years, "%b-%y", "%d-%b-%y"]) if layout]
-    if date_format or re.match(r"\d{4}\D", text.iloc[0]):
-        layouts = [date_format or ("mixed" if "Q" in text.iloc[0].upper() else "ISO8601")]
-    in_utc = text.str.extract(r":\d\d(?:\.\d+)?\s?([-+]\d\d:?\d\d)$")[0].nunique() > 1
-    try:
-        readings = {layout: pd.to_datetime(text, format=layout, errors="coerce", utc=in_utc) for layout in layouts}
-    except ValueError as error:
-        raise InputError(f"{place(0)}: the dates cannot be read: {error}") from None
-    whole = {layout: dates for layout, dates in readings.items() if not dates.hasnans}
-    if not whole:
-        row = int(min(readings.values(), key=lambda dates: dates.isna().sum()).isna().argmax())
-        raise InputError(
-            f'{place(row)} holds "{text.iloc[row]}", which is not a date like the others. '
-            "Mend it, or give the layout with date_format= (--date-format)."
-        )
-    ordered = {layout: d for layout, d in whole.items() if d.is_monotonic_increasing or d.is_monotonic_decreasing}
-    (layout, dates), *others = (ordered or whole).items()
-    for other, other_dates in others:
-        if (differs := (dates != other_dates).to_numpy()).any():
-            row = int(differs.argmax())
-            raise InputError(
-                f'{place(row)} holds "{text.iloc[row]}", which may have the day or the month first. '
-                f"Pass date_format='{layout}' or '{other}' (--date-format)."
-            )
-    return pd.DatetimeIndex(dates)
-
-
-def to_durations(column: Any, place: Place) -> Any:
-    import pandas as pd
-
-    text = column.astype(str).str.strip().str.replace(",", ".")
-    durations = pd.to_timedelta(text.mask(text.str.count(":") == 1, text + ":00"), errors="coerce")
-    if durations.hasnans:
-        row = int(durations.isna().argmax())
-        raise InputError(f'{place(row)} holds "{text.iloc[row]}", which is not a time of day like the others.')
-    return pd.TimedeltaIndex(durations)
-
-
-def _float(cell: str) -> float | None:
-    try:
-        return float(cell)
-    except ValueError:
-        return None
+def printed_precision(cells: Iterable[str]) -> float | None:
+    """The last digit, if all show the same one; in seconds for times of day."""
+    found = set()
+    for cell in cells:
+        if seconds := re.search(r"\d:\d\d(?::\d\d|(?=[.,]))(?:[.,](\d+))?", cell):
+            found.add(len(seconds[1] or ""))
+        # A lone zero is how many programs write a whole number, whatever its precision.
+        elif decimals := re.fullmatch(r"[-+]?\d*[.,](\d\d+)", cell):
+            found.add(len(decimals[1]))
+        else:
+            return None
+    return 10.0 ** -found.pop() if len(found) == 1 else None

@@ -71,6 +71,11 @@ def _model(fields: Fields) -> Fields:
     return fields | memo | {"calibration": None}
 
 
+def _calendar(fields: Fields) -> Fields:
+    days = {"month": [fields.pop("day")], "business day": [0, 1, 2, 3, 4]}
+    return fields | {"days": days.get(fields["unit"], [])}
+
+
 def _training(fields: Fields) -> Fields:
     fields["scaling"]["dt"] = fields["dt"]
     # It knew no floors, angles or seasons, and a refit is to look for none.
@@ -166,7 +171,7 @@ _BY_TYPE: dict[str, Callable[[Fields], Fields]] = {
     "Memo": _renaming(field_predictor="stand_in"),
     "Calibration": _renaming(),
     "Recording": _renaming(),
-    "Calendar": _renaming(),
+    "Calendar": _calendar,
     "Training": _training,
     "Scaling": _renaming(),
     "Stretch": _renaming(),

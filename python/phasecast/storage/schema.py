@@ -89,7 +89,9 @@ RECORDING = Record(
         "positions": ListOf(VECTOR),
         "dt": NUMBER,
         "time_name": TEXT,
-        "calendar": Nullable(Record(Calendar, {"unit": TEXT, "origin": TEXT, "day": WHOLE, "zone": Nullable(TEXT)})),
+        "calendar": Nullable(
+            Record(Calendar, {"unit": TEXT, "origin": TEXT, "days": ListOf(WHOLE), "zone": Nullable(TEXT)})
+        ),
         "one_dimensional": FLAG,
         "timed": FLAG,
         "row_time": NUMBER,

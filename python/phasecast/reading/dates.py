@@ -1,0 +1,237 @@
+"""Dates out of a column of text or of compact numbers."""
+
+import datetime
+import re
+import warnings
+from typing import Any
+
+import numpy as np
+
+from phasecast.arraytypes import FloatArray
+from phasecast.errors import InputError
+from phasecast.reading.cells import MONTH, TIME_OF_DAY, WEEKDAY, WRAPPING, is_blank
+from phasecast.reading.durations import to_seconds
+from phasecast.reading.table import Table
+
+_DAY_TIME_OFFSET = re.compile(
+    rf"(?:(?P<before>|.*?\d)(?:[T\s,_:-]{{1,3}}|^)(?P<time>{TIME_OF_DAY})\s?(?P<utc>Z|UTC|GMT)?(?:[A-Z]{{3,5}}\b)?"
+    r"\s?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?)?(?P<after>.*)",
+    re.IGNORECASE | re.DOTALL,
+)
+# For days whose fields are set apart by spaces. Where two give the same steps, one with its year last is meant.
+_DAY_LAYOUTS = (
+    *("%Y %m %d", "%m %d %Y", "%d %m %Y", "%m %d %y", "%d %m %y", "%y %m %d", "%Y %j", "%Y %m", "%m %Y", "%G W %V %u"),
+    *("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y", "%b %Y", "%Y %b", "%b %y", "%Y%m%d"),
+)
+_COMPACT_LAYOUTS = {6: "%Y%m", 7: "%Y%j", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_QUARTERS = {"1": "jan", "2": "apr", "3": "jul", "4": "oct"}
+# A reading is set aside if another leaves this many times fewer rows missing from its span.
+_MORE_COMPLETE = 2
+
+
+def to_dates(table: Table, column: int, seconds: FloatArray | None = None) -> Any:
+    """A DatetimeIndex, with NaT for a blank cell.
+
+    `seconds` are times of day from other columns. With them, a day need be written only on its first row.
+    """
+    import pandas as pd
+
+    cells, layout = table.columns[column], table.options.date_format
+    if cells.dtype.kind in "iuf":
+        cells = cells.map("{:.0f}".format)
+    dates = pd.DatetimeIndex(cells) if cells.dtype.kind == "M" else _in_one_go(cells, layout)
+    if dates is None:
+        return _from_fields(table, column, cells, seconds)
+    return dates if seconds is None else at_time_of_day(dates, seconds)
+
+
+def at_time_of_day(days: Any, seconds: FloatArray) -> Any:
+    import pandas as pd
+
+    days = pd.DatetimeIndex(days.to_series().ffill()) if days.hasnans else days
+    wall_clock = days.tz_localize(None).as_unit("us") + as_timedeltas(seconds)
+    return wall_clock if days.tz is None else wall_clock.tz_localize(days.tz, ambiguous="NaT", nonexistent="NaT")
+
+
+def as_timedeltas(seconds: FloatArray) -> Any:
+    return np.rint(seconds * 1e6).astype("m8[us]")
+
+
+def compact_dates(numbers: FloatArray, *, called_date: bool) -> Any:
+    """20240131 and the like as dates; None unless they are called so or jump where the calendar turns."""
+    import pandas as pd
+
+    first = numbers[np.isfinite(numbers).argmax()]
+    layout = _COMPACT_LAYOUTS.get(len(digits := f"{first:.0f}"))
+    if layout is None or not "1500" < digits < "2300" or first % 1:
+        return None
+    known = numbers[np.isfinite(numbers)]
+    if (known % 1).any() or known.min() < 10 ** (len(digits) - 1) or known.max() >= 10 ** len(digits):
+        return None
+    dates = pd.to_datetime(known.astype(np.int64).astype(str), format=layout, errors="coerce")
+    if dates.hasnans or not (called_date or _completeness(dates.asi8) > 1.1 * _completeness(known)):
+        return None
+    return pd.DatetimeIndex(pd.Series(dates, np.flatnonzero(np.isfinite(numbers))).reindex(range(len(numbers))))
+
+
+def full_years(two_digits: FloatArray) -> FloatArray:
+    """Years that follow on from each other, of which as many as can be lie in the last hundred."""
+    latest = datetime.date.today().year + 1
+    years = latest - (latest - two_digits) % 100
+    if (known := np.isfinite(years)).any():
+        steps = np.diff(years[known], prepend=years[known][0])
+        centuries = np.cumsum(np.where(np.abs(steps) > 90, np.sign(steps), 0))
+        years[known] -= 100 * (centuries - np.quantile(centuries, 0.5, method="lower"))
+    return years
+
+
+def _in_one_go(cells: Any, layout: str | None) -> Any:
+    """What pandas reads unaided: objects that are dates, ISO text with one offset, or text in a given layout."""
+    import pandas as pd
+
+    first = cells.iloc[cells.notna().to_numpy().argmax()]
+    if isinstance(first, str) and not (layout or re.match(r"\d{4}-?\d\d-?\d\d", first)):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            dates = pd.DatetimeIndex(pd.to_datetime(cells, format=layout or "ISO8601", errors="coerce", cache=False))
+    except (ValueError, TypeError, OverflowError, re.error):
+        return None
+    if dates.hasnans and not all(is_blank(str(cell)) for cell in cells[dates.isna()]):
+        return None
+    return _in_their_century(dates) if layout and "%y" in layout else dates
+
+
+def _from_fields(table: Table, column: int, cells: Any, seconds: FloatArray | None) -> Any:
+    """The day, the time of day and the offset are each read apart, and only once for all rows that share them."""
+    import pandas as pd
+
+    fields = [_DAY_TIME_OFFSET.match(str(cell).strip(WRAPPING)).groups("") for cell in cells.tolist()]  # type: ignore[union-attr]
+    before, times, utc, signs, hours, minutes, after = (
+        np.array(field, dtype=object) for field in zip(*fields, strict=True)
+    )
+    codes, days = pd.factorize(before + " " + after)
+    days = [day.strip() for day in days]
+    own_seconds = np.where(times == "", 0.0, to_seconds(times))
+    blank = np.array([is_blank(day) for day in days])[codes]
+    readings = _readings_of_days(days, table.options.date_format)
+    unread = {layout: (dates.isna()[codes] | np.isnan(own_seconds)) & ~blank for layout, dates in readings.items()}
+    if (rows := np.flatnonzero(min(unread.values(), key=np.sum, default=~blank))).size or not readings:
+        row = rows[0] if rows.size else 0
+        way_out = (
+            table.way_to_leave_out(rows)
+            if 2 * len(rows) < len(cells)
+            else "Give the layout of the dates with date_format= (--date-format), in the codes of strptime."
+        )
+        raise InputError(
+            f'{table.place(row, column)} holds "{cells.iloc[row]}", which is not read as a date. {way_out}'
+        )
+    if seconds is None:
+        whole = {key: readings[key][codes] + as_timedeltas(own_seconds) for key in readings if not unread[key].any()}
+    else:
+        whole = {
+            key: at_time_of_day(readings[key][codes], own_seconds + seconds)
+            for key in readings
+            if not unread[key].any()
+        }
+    wall_clock = _only_likely(whole, table, column, str(days[codes[blank.argmin()]]))
+    if not (((utc != "") | (signs != "")) | blank).all():
+        return wall_clock
+    offsets = np.where(signs == "-", -1, 1) * (3600 * ("0" + hours).astype(int) + 60 * ("0" + minutes).astype(int))
+    return _with_offsets(wall_clock, offsets.clip(-86_340, 86_340), table.options.zone)
+
+
+def _readings_of_days(days: Any, given: str | None) -> dict[str, Any]:
+    """For each layout that fits the first or the last of the days."""
+    import pandas as pd
+
+    if given:
+        layouts, text = [re.split(r"[T\s,]*%[HI]", given)[0]], list(days)
+    else:
+        layouts, text = list(_DAY_LAYOUTS), [_spaced(day) for day in days]
+    written = [day for day in text if day]
+    readings = {}
+    for layout in layouts:
+        if any(_fits(day, layout) for day in written[:1] + written[-1:]):
+            dates = pd.DatetimeIndex(pd.to_datetime(text, format=layout, errors="coerce")).as_unit("us")
+            readings[layout] = _in_their_century(dates) if "%y" in layout else dates
+    # A year and a month would also pass for a year and its day, which has three digits.
+    if written and not re.fullmatch(r"\d{4} \d{3}", written[0]) and not given:
+        readings.pop("%Y %j", None)
+    return readings
+
+
+def _fits(day: str, layout: str) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return bool(datetime.datetime.strptime(day, layout))
+    except (ValueError, re.error):
+        return False
+
+
+def _spaced(day: str) -> str:
+    text = re.sub(rf"^{WEEKDAY}|(?<=\d)(?:st|nd|rd|th)\b|(?<=\d{{4}})m(?=\d)", " ", day.lower())
+    text = re.sub(MONTH, lambda month: month[0][:3], re.sub(r"q([1-4])", lambda quarter: _QUARTERS[quarter[1]], text))
+    fields = re.findall(r"[a-z]+|\d+", text)
+    # A week stands for its Monday.
+    return " ".join([*fields, "1"] if "w" in fields else fields)
+
+
+def _in_their_century(dates: Any) -> Any:
+    import pandas as pd
+
+    given = np.asarray(dates.year, dtype=float)
+    shifts = np.nan_to_num(full_years(given % 100) - given).clip(-200, 200)
+    for years in np.unique(shifts[shifts != 0]):
+        dates = dates.where(shifts != years, dates + pd.DateOffset(years=int(years)))
+    return dates
+
+
+def _only_likely(readings: dict[str, Any], table: Table, column: int, example: str) -> Any:
+    """The reading that runs one way and leaves the fewest holes. Two that do as well make a question."""
+    if len(readings) == 1:
+        return next(iter(readings.values()))
+    ticks = {layout: dates.dropna().asi8 for layout, dates in readings.items()}
+    # A long table goes back once for each of its runs.
+    turns = {layout: min((np.diff(own) < 0).sum(), (np.diff(own) > 0).sum()) for layout, own in ticks.items()}
+    scores = {layout: _completeness(ticks[layout]) for layout in readings if turns[layout] == min(turns.values())}
+    layout, *others = (layout for layout in scores if _MORE_COMPLETE * scores[layout] > max(scores.values()))
+    mark = re.sub(r"[\d\s]", "", example)[:1] or " "
+    if mark == "." and layout.startswith("%m") and others and others[0].startswith("%d"):
+        # Nobody writes the month first with points.
+        layout, *others = others
+    for other in others:
+        same_steps = np.array_equal(np.diff(ticks[layout]), np.diff(ticks[other]))
+        differs = (readings[layout] != readings[other]) & readings[layout].notna()
+        if differs.any() and not (same_steps and other.startswith("%y")):
+            row = int(differs.argmax())
+            first, second = (table.advice(date_format=own.replace(" ", mark)) for own in (layout, other))
+            doubt = "the year first or last" if other.startswith("%y") else "the day or the month first"
+            raise InputError(
+                f'{table.place(row, column)} holds "{table.columns[column].iloc[row]}", which may have {doubt}. '
+                f"Pass {first} or {second}."
+            )
+    return readings[layout]
+
+
+def _completeness(stamps: Any) -> float:
+    """The share of their span that the stamps fill, at their usual step."""
+    steps = np.diff(np.unique(stamps))
+    return float(np.median(steps) / steps.mean()) if len(steps) else 1.0
+
+
+def _with_offsets(wall_clock: Any, offsets: Any, zone: str | None) -> Any:
+    """In the zone given, or else at the newest offset. What was sampled by the wall clock keeps its time of day."""
+    import pandas as pd
+
+    in_utc = (wall_clock - as_timedeltas(offsets)).tz_localize("UTC")
+    if zone or wall_clock.isna().all():
+        return in_utc.tz_convert(zone or "UTC")
+    newest = datetime.timezone(datetime.timedelta(seconds=int(offsets[in_utc.argmax()])))
+
+    def times_of_day(dates: Any) -> int:
+        return int(pd.Index(dates - dates.normalize()).nunique())
+
+    if times_of_day(wall_clock) < times_of_day(in_utc) and wall_clock.nunique() == in_utc.nunique():
+        return wall_clock.tz_localize(newest)
+    return in_utc.tz_convert(newest)

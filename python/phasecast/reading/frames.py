@@ -1,0 +1,108 @@
+"""The table in a pandas, polars, Arrow or xarray object."""
+
+from typing import Any
+
+import numpy as np
+
+from phasecast.errors import InputError
+from phasecast.reading.column_names import names_clock
+from phasecast.reading.read_options import ReadOptions
+from phasecast.reading.table import Table
+
+
+def as_pandas(data: Any, label: str) -> Any:
+    """A Series or a DataFrame; None if the data have no labels."""
+    if hasattr(data, "iloc"):
+        return data
+    library = type(data).__module__.partition(".")[0]
+    if library in ("numpy", "builtins", "phasecast"):
+        return None
+    return _from_xarray(data, label) if library == "xarray" else _through_narwhals(data)
+
+
+def frame_table(data: Any, label: str, options: ReadOptions) -> Table:
+    """Of a Series or a DataFrame. An index that does more than number the rows from 0 becomes the first columns."""
+    import pandas as pd
+
+    if not data.size:
+        raise InputError(f"{label} is empty.")
+    index = data.index
+    levels = [] if _only_numbers_rows(index) else [index.get_level_values(level) for level in range(index.nlevels)]
+    named = list(data.items()) if data.ndim == 2 else [("x" if data.name is None else data.name, data)]
+    columns = [*map(pd.Series, levels), *(column for _, column in named)]
+    # Columns that are numbered from 0 have no names of their own.
+    numbered = data.ndim == 2 and [name for name, _ in named] == list(range(len(named)))
+    names = ["" if level.name is None else str(level.name) for level in levels]
+    names += ["" if numbered else str(name) for name, _ in named]
+    return Table(label, list(map(_plain, columns)), names, options, is_frame=True, index_levels=len(levels))
+
+
+def _only_numbers_rows(index: Any) -> bool:
+    return bool(index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index))))
+
+
+def _plain(column: Any) -> Any:
+    """With a NumPy type, or with dates in a zone."""
+    import pandas as pd
+
+    if isinstance(column.dtype, np.dtype) and column.dtype != object:
+        return column
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
+    if column.dtype.kind == "M":
+        return pd.Series(pd.DatetimeIndex(column if isinstance(column.dtype, pd.DatetimeTZDtype) else column.tolist()))
+    if column.dtype.kind in "biuf":
+        return pd.Series(column.to_numpy(dtype=float, na_value=np.nan))
+    objects = pd.Series(column.to_numpy(dtype=object, na_value=np.nan), dtype=object)
+    if isinstance(objects.iloc[objects.notna().argmax()], str):
+        return objects
+    inferred = objects.infer_objects()
+    return (
+        objects if inferred.dtype.kind == "O" and not isinstance(inferred.dtype, pd.PeriodDtype) else _plain(inferred)
+    )
+
+
+def _through_narwhals(data: Any) -> Any:
+    """Column by column, as a whole frame converts only if pyarrow is installed."""
+    import narwhals.stable.v2 as nw
+    import pandas as pd
+
+    def converted(series: Any) -> Any:
+        column = pd.Series(series.to_numpy(), name=series.name or None)
+        zone = getattr(series.dtype, "time_zone", None)
+        return column.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else column
+
+    found = nw.from_native(data, pass_through=True, allow_series=True)
+    if isinstance(found, nw.Series):
+        return converted(found)
+    if isinstance(found, nw.LazyFrame):
+        found = found.collect()
+    if isinstance(found, nw.DataFrame):
+        return pd.DataFrame({series.name: converted(series) for series in found.iter_columns()})
+    return None
+
+
+def _from_xarray(data: Any, label: str) -> Any:
+    """Time runs along the dimension with dates or a name for time, or else along the first."""
+    dimensions = list(data.sizes)
+    if not hasattr(data, "coords") or not dimensions:
+        return None
+    clocks = [
+        name
+        for name, own in data.coords.items()
+        if own.ndim == 1 and (own.dtype.kind in "Mm" or names_clock(str(name)))
+    ]
+    time = (
+        data[clocks[0]].dims[0] if clocks else next((own for own in dimensions if names_clock(str(own))), dimensions[0])
+    )
+    if clocks and time not in clocks:
+        data, time = data.swap_dims({time: clocks[0]}), clocks[0]
+    data = data.reset_coords(drop=True).transpose(..., time)
+    if hasattr(data, "data_vars"):
+        return data[[name for name, own in data.data_vars.items() if time in own.dims]].to_dataframe()
+    if data.ndim > 2:
+        raise InputError(
+            f"{label} has the dimensions {', '.join(map(str, dimensions))}. Select from it until time and the "
+            "variables are left, or name the variables' with to_dataset(dim=...), and the others mark runs."
+        )
+    return data.T.to_pandas()
