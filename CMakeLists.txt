@@ -39,6 +39,7 @@ endif()
 add_library(phasecast STATIC
   cpp/src/common/parallel.cpp
   cpp/src/common/simd.cpp
+  cpp/src/reading/plain_rows.cpp
   cpp/src/smoothing/boundary_value.cpp
   cpp/src/smoothing/spline.cpp
   cpp/src/neighbours/tree.cpp
@@ -81,7 +82,7 @@ endif()
 
 if(PHASECAST_TESTS)
   enable_testing()
-  foreach(area smoothing fields neighbours transfer filtering)
+  foreach(area reading smoothing fields neighbours transfer filtering)
     add_executable(test_${area} cpp/tests/${area}.cpp)
     target_link_libraries(test_${area} PRIVATE phasecast phasecast_options)
     add_test(NAME ${area} COMMAND test_${area})

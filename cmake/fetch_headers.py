@@ -10,6 +10,7 @@ import rattler
 PACKAGES = {
     "cgal-cpp": ">=6.0,<7",
     "eigen": ">=3.4,<6",
+    "fast_float": ">=8,<9",
     "libboost-headers": ">=1.80,<2",
     "xsimd": ">=14,<15",
 }

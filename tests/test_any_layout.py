@@ -97,9 +97,7 @@ def check(found, times, values):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_every_layout_gives_the_same_recording_or_a_question(seed, read, tmp_path, monkeypatch):
-    # So that pandas reads several pieces of even these files.
-    monkeypatch.setattr("phasecast.reading.text._PIECE", 3000)
+def test_every_layout_gives_the_same_recording_or_a_question(seed, read, tmp_path):
     rng, questions, tried = np.random.default_rng(seed), [], 0
     for _ in range(8):
         times, values = random_record(rng)

@@ -13,6 +13,7 @@ using namespace py::literals;
 
 using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
+void bind_reading(py::module_& module);
 void bind_smoothing(py::module_& module);
 void bind_fields(py::module_& module);
 void bind_neighbours(py::module_& module);

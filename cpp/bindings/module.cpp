@@ -54,6 +54,7 @@ PYBIND11_MODULE(_core, module) {
              "threads"_a, "monitor"_a, "simd"_a);
     module.def("available_simd", available_simd);
     module.def("thread_count", thread_count, "execution"_a);
+    bind_reading(module);
     bind_smoothing(module);
     bind_fields(module);
     bind_neighbours(module);

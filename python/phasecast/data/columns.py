@@ -75,8 +75,11 @@ class Columns:
 
         if column not in self._codes:
             numbers = self.numbers_or_none(column)
-            cells = self.table.columns[column] if numbers is None else pd.Series(numbers)
-            self._codes[column] = pd.factorize(cells.mask(cells.isin([""])).ffill())[0]
+            codes, labels = pd.factorize(self.table.columns[column].to_numpy() if numbers is None else numbers)
+            blank = np.isin(codes, [-1, *np.flatnonzero(labels == "")]) if labels.dtype == object else codes < 0
+            if blank.any():
+                codes = pd.factorize(pd.Series(codes).mask(blank).ffill().bfill())[0]
+            self._codes[column] = codes
         return self._codes[column]
 
     def numbers(self, column: int) -> FloatArray:

@@ -139,6 +139,10 @@ def separating_marks(found: Columns, free: Sequence[int], marks: list[int], cloc
 def _is_label(found: Columns, column: int, shortest_run: int) -> bool:
     if found.kinds[column] not in (Kind.TEXT, Kind.NUMBER):
         return False
+    cells = found.table.columns[column].to_numpy()
+    # Most labels never change, and that is quicker to see.
+    if cells[0] == cells[-1] and (cells == cells[0]).all():
+        return False
     count = found.codes(column).max() + 1
     return bool(count > 1 and shortest_run * count <= len(found.table))
 

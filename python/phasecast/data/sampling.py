@@ -21,6 +21,10 @@ _COARSE_STAMPS, _CALENDAR_SLACK, _MOST_DIGIT_SLACK = 1e-3, 0.15, 0.2
 _COMMON_STEP = 0.2
 # An uneven step this many times the median is a gap.
 _GAP = 8
+# The last digit is judged from this many stamps at each end, and as many between.
+_EXAMINED = 1000
+# Beyond this, whole numbers are not exact.
+_MOST_POSITIONS = 2**53
 
 
 @dataclass(frozen=True)
@@ -52,16 +56,21 @@ def find_grid(stamps: FloatArray, precision: Precision | None = None) -> Grid | 
     in_order = _line_through(stamps, rows)
     if longest - shortest <= _REGULAR * in_order.interval:
         return in_order
-    precision, resolution = precision or Precision(), _resolution(stamps)
-    digits = precision.digit if precision.is_known else np.minimum(resolution, precision.digit)
-    miss = np.abs(stamps - in_order.start - in_order.interval * rows)
-    if _often_odd(steps) and (miss <= 0.5 * digits + _ROUNDING_SLACK * in_order.interval).all():
-        return _through_the_ticks(stamps, in_order)
+    # Some must be neighbours, as every tenth stamp may be rounder than those between.
+    some = np.concatenate([stamps[:_EXAMINED], stamps[:: len(stamps) // _EXAMINED + 1], stamps[-_EXAMINED:]])
+    if _often_odd(steps):
+        precision = precision or Precision()
+        digits = precision.digit if precision.is_known else np.minimum(_resolution(stamps, some), precision.digit)
+        miss = np.abs(stamps - in_order.start - in_order.interval * rows)
+        if (miss <= 0.5 * digits + _ROUNDING_SLACK * in_order.interval).all():
+            return _through_the_ticks(stamps, in_order)
     if not shortest:
         return None
+    usual = np.quantile(steps[:: len(steps) // (100 * _EXAMINED) + 1], 0.5, method="lower")
+    if grid := _with_rows_missing(in_order, stamps, steps, usual, _resolution(some, some).max()):
+        return grid
     is_common = np.mean(steps <= (1 + _REGULAR) * shortest) >= _COMMON_STEP
-    by_median = _with_rows_missing(stamps, np.quantile(steps, 0.5, method="lower"), resolution.max())
-    return by_median or (_with_rows_missing(stamps, shortest, 0.0) if is_common else None)
+    return _with_rows_missing(in_order, stamps, steps, shortest, 0.0) if is_common else None
 
 
 def typical_interval(stamps: FloatArray) -> float:
@@ -71,10 +80,12 @@ def typical_interval(stamps: FloatArray) -> float:
 
 
 def _often_odd(steps: FloatArray) -> bool:
-    moving = steps[steps > 0]
-    if len(moving) < len(steps):
+    if not steps.all():
+        moving = steps[steps > 0]
         # Without its few repeats such a record is regular, so they are rows given twice.
         return bool(len(steps) - len(moving) >= _MANY_ODD_STEPS or np.ptp(moving) > _REGULAR * moving.min())
+    if steps.max() <= (1 + _ODD_STEP) * steps.min():
+        return False
     off = steps / np.median(steps) - 1
     long = (off > _ODD_STEP).sum()
     return bool(
@@ -91,11 +102,16 @@ def _through_the_ticks(stamps: FloatArray, fitted: Grid) -> Grid:
     return Grid(float(stamps[ticks[0]] - interval * ticks[0]), interval, fitted.positions)
 
 
-def _with_rows_missing(stamps: FloatArray, step: float, resolution: float) -> Grid | None:
-    steps = np.diff(stamps)
-    counts = np.maximum(np.rint(steps / step), 1)
-    counts = np.maximum(np.rint(steps / steps[counts == 1].mean()), 1)
-    grid = _line_through(stamps, np.concatenate([[0], np.cumsum(counts)]))
+def _with_rows_missing(
+    in_order: Grid, stamps: FloatArray, steps: FloatArray, step: float, resolution: float
+) -> Grid | None:
+    grid, counts = in_order, np.ones(1)
+    if steps.max() >= 1.5 * min(step, in_order.interval):
+        counts = np.maximum(np.rint(steps / step), 1)
+        counts = np.maximum(np.rint(steps / steps[counts == 1].mean()), 1)
+        if counts.sum() > _MOST_POSITIONS:
+            return None
+        grid = _line_through(stamps, np.concatenate([[0], np.cumsum(counts)]))
     coarse = resolution >= _COARSE_STAMPS * grid.interval
     slack = _CALENDAR_SLACK + min(resolution / grid.interval, _MOST_DIGIT_SLACK) if coarse else _REGULAR
     return grid if (np.abs(steps - counts * grid.interval) <= slack * grid.interval).all() else None
@@ -111,16 +127,21 @@ def _tidy(interval: float) -> float:
     return float(f"{interval:.12g}")
 
 
-def _resolution(stamps: FloatArray) -> FloatArray:
-    """The last digit of each stamp, written to a fixed number of decimals or of significant figures."""
-    magnitude = 10.0 ** np.floor(np.log10(np.maximum(np.abs(stamps), 1e-300)))
-    coarsest = np.spacing(np.abs(stamps))
-    if (stamps.astype(np.float32) == stamps).all():
-        coarsest = np.spacing(np.abs(stamps).astype(np.float32)).astype(float)
-    for first_digit in (np.full(len(stamps), magnitude.max()), magnitude):
-        for digits in range(12):
-            unit = first_digit * 10.0**-digits
-            if (np.abs(stamps / unit - np.rint(stamps / unit)) < 1e-4).all():
-                coarsest = np.maximum(coarsest, unit)
-                break
-    return coarsest
+def _resolution(stamps: FloatArray, some: FloatArray) -> FloatArray:
+    """The last digit of each stamp, if `some` are written to a fixed number of decimals or of significant figures."""
+
+    def magnitude(values: FloatArray) -> FloatArray:
+        return 10.0 ** np.floor(np.log10(np.maximum(np.abs(values), 1e-290)))
+
+    def last_digit(first_digit: FloatArray) -> float:
+        """As a share of the first; zero if there are too many to tell."""
+        scaled = (some / (first_digit * 10.0**-digits) for digits in range(12))
+        return next(
+            (10.0**-digits for digits, own in enumerate(scaled) if (np.abs(own - np.rint(own)) < 1e-4).all()), 0.0
+        )
+
+    is_single = np.abs(some).max() < 1e38 and (some.astype(np.float32) == some).all()
+    spacing = np.spacing(np.abs(stamps).astype(np.float32 if is_single else float))
+    largest = magnitude(some).max()
+    fixed, significant = largest * last_digit(largest), magnitude(stamps) * last_digit(magnitude(some))
+    return np.maximum(np.maximum(spacing, fixed), significant)

@@ -75,7 +75,7 @@ class Body:
 
 
 def find_body(label: str, lines: Sequence[Line], shape: Shape, options: ReadOptions, separator: str) -> Body:
-    """The separator is empty for a sheet."""
+    """Plain rows may be missing from the lines, but for the first and last few. A sheet has no separator."""
     preamble = "\n".join("|".join(line.cells)[:1000] for line in lines[:PREAMBLE_LINES])
     layout = layouts.recognise(preamble)
     search = _BodySearch(label, list(lines), shape, options, separator)
@@ -292,8 +292,9 @@ class _BodySearch:
 
     def _refuse_another_table(self, at: int, names: list[str], rows: list[Line]) -> None:
         line = self.lines[at]
-        after_a_blank = not any(self.lines[at - 1].cells)
-        if not (after_a_blank and any(names) and self.shape.width > 1 and self.fits[at + 1] is Fit.ROW):
+        after_a_blank = not any(self.lines[at - 1].cells) and self.lines[at - 1].number == line.number - 1
+        before_a_row = self.fits[at + 1] is Fit.ROW or self.lines[at + 1].number > line.number + 1
+        if not (after_a_blank and before_a_row and any(names) and self.shape.width > 1):
             return
         own = header.names_in(line, rows[:1], self.shape, self.separator)
         if own and own != names and (self.separator != " " or set(own) & set(names)):

@@ -22,6 +22,7 @@ WRAPPING = " \t\xa0'[]"
 UNCALCULATED = "=formula"
 GAP_MARKS = ("", "NA", "N/A", "#N/A", "NaN", "-NaN", "NaT", "<NA>", "null", "None", "missing")
 
+PLAIN_NUMBER = r"[-+]?\d++[.,]?+\d*+(?:[eE][-+]?\d++)?"
 MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
@@ -50,7 +51,7 @@ _DATE = (
     rf"(?:[T\s,_:-]{{1,3}}{TIME_OF_DAY}(?:\s?[A-Z]{{1,5}})?(?:\s?[-+]\d\d?:?\d{{0,2}})?(?:\s\d{{4}})?|T[\d.]+Z?)?"
 )
 _DURATION = rf"(?:-?\d+ days?,? \+?)?-?\d*{TIME_OF_DAY}(?:[.,]\d+)?|\d+ days?"
-_PLAIN_NUMBER = re.compile(r"[-+]?\d+[.,]?\d*(?:[eE][-+]?\d+)?")
+_PLAIN_NUMBER = re.compile(PLAIN_NUMBER)
 _PATTERNS = {
     Kind.BLANK: re.compile(_BLANK, re.IGNORECASE),
     Kind.DATE: re.compile(_DATE, re.IGNORECASE),

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from phasecast.arraytypes import FloatArray
+from phasecast.arraytypes import FloatArray, IntArray
 from phasecast.errors import InputError
 from phasecast.reading.cells import MONTH, TIME_OF_DAY, WEEKDAY, WRAPPING, is_blank
 from phasecast.reading.durations import to_seconds
@@ -103,16 +103,7 @@ def _in_one_go(cells: Any, layout: str | None) -> Any:
 
 
 def _from_fields(table: Table, column: int, cells: Any, seconds: FloatArray | None) -> Any:
-    """The day, the time of day and the offset are each read apart, and only once for all rows that share them."""
-    import pandas as pd
-
-    fields = [_DAY_TIME_OFFSET.match(str(cell).strip(WRAPPING)).groups("") for cell in cells.tolist()]  # type: ignore[union-attr]
-    before, times, utc, signs, hours, minutes, after = (
-        np.array(field, dtype=object) for field in zip(*fields, strict=True)
-    )
-    codes, days = pd.factorize(before + " " + after)
-    days = [day.strip() for day in days]
-    own_seconds = np.where(times == "", 0.0, to_seconds(times))
+    days, codes, own_seconds, offsets = _fields([str(cell).strip(WRAPPING) for cell in cells.tolist()])
     blank = np.array([is_blank(day) for day in days])[codes]
     readings = _readings_of_days(days, table.options.date_format)
     unread = {layout: (dates.isna()[codes] | np.isnan(own_seconds)) & ~blank for layout, dates in readings.items()}
@@ -126,19 +117,45 @@ def _from_fields(table: Table, column: int, cells: Any, seconds: FloatArray | No
         raise InputError(
             f'{table.place(row, column)} holds "{cells.iloc[row]}", which is not read as a date. {way_out}'
         )
-    if seconds is None:
-        whole = {key: readings[key][codes] + as_timedeltas(own_seconds) for key in readings if not unread[key].any()}
-    else:
-        whole = {
-            key: at_time_of_day(readings[key][codes], own_seconds + seconds)
-            for key in readings
-            if not unread[key].any()
-        }
-    wall_clock = _only_likely(whole, table, column, str(days[codes[blank.argmin()]]))
-    if not (((utc != "") | (signs != "")) | blank).all():
+    whole = {layout: dates[codes] for layout, dates in readings.items() if not unread[layout].any()}
+    for layout, dates in whole.items():
+        whole[layout] = (
+            dates + as_timedeltas(own_seconds) if seconds is None else at_time_of_day(dates, own_seconds + seconds)
+        )
+    wall_clock = _only_likely(whole, table, column, days[codes[blank.argmin()]])
+    if np.isnan(offsets[~blank]).any():
         return wall_clock
-    offsets = np.where(signs == "-", -1, 1) * (3600 * ("0" + hours).astype(int) + 60 * ("0" + minutes).astype(int))
-    return _with_offsets(wall_clock, offsets.clip(-86_340, 86_340), table.options.zone)
+    return _with_offsets(wall_clock, offsets, table.options.zone)
+
+
+def _fields(cells: list[str]) -> tuple[list[str], IntArray, FloatArray, FloatArray]:
+    """The different days; and for each cell its day among them, its time of day, and its offset or NaN."""
+    import pandas as pd
+
+    # Rows share their days and their times of day, so each is read only once if the cells are cut between them.
+    start = next(
+        (found.start("time") for found in map(_DAY_TIME_OFFSET.match, cells[:10]) if found and found["time"]), 0
+    )
+    mark = next((cell[start - 1] for cell in cells[:1] if 0 < start <= len(cell) and not cell[start - 1].isdigit()), "")
+    parts = [cell.partition(mark) for cell in cells] if mark else [("", "", cell) for cell in cells]
+    (head_codes, heads), (tail_codes, tails) = (
+        pd.factorize(np.array([own[at] for own in parts], object)) for at in (0, 2)
+    )
+    fields = [found.groupdict("") for found in map(_DAY_TIME_OFFSET.match, tails) if found]
+    rest_codes, rests = pd.factorize(
+        np.array([f"{own['before'] and mark}{own['before']} {own['after']}" for own in fields], object)
+    )
+    codes, pairs = pd.factorize(head_codes * len(rests) + rest_codes[tail_codes])
+    days = [(heads[pair // len(rests)] + rests[pair % len(rests)]).strip() for pair in pairs]
+    seconds = to_seconds(np.array([own["time"] or "0:00" for own in fields], object))
+    return days, codes, seconds[tail_codes], np.array(list(map(_offset, fields)))[tail_codes]
+
+
+def _offset(fields: dict[str, str]) -> float:
+    if not fields["sign"]:
+        return 0.0 if fields["utc"] else np.nan
+    seconds = 3600 * int(fields["hours"]) + 60 * int(fields["minutes"] or 0)
+    return np.nan if seconds >= 86_400 else -seconds if fields["sign"] == "-" else seconds
 
 
 def _readings_of_days(days: Any, given: str | None) -> dict[str, Any]:

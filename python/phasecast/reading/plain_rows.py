@@ -1,62 +1,100 @@
-"""The bulk of a long file, which pandas reads far faster than we could."""
+"""The lines of a text, of which the C++ core reads all that are plainly rows."""
 
-import io
 import re
+from collections.abc import Sequence
 from typing import Any
 
-from phasecast.reading.cells import GAP_MARKS, Kind
-from phasecast.reading.shape import COMMENT_MARKS, Shape
+import numpy as np
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?")
+from phasecast import _core, checks, execution
+from phasecast.arraytypes import BoolArray, IntArray
+from phasecast.reading.cells import Kind
+from phasecast.reading.numerals import to_numbers
+from phasecast.reading.shape import Shape
+from phasecast.reading.table import Table
 
-
-def iso_columns(cells: list[str]) -> list[int]:
-    """Those of a row that pandas can turn into dates as it reads, with no doubt about layout or zone."""
-    return [column for column, cell in enumerate(cells) if _ISO_DATE.fullmatch(cell)]
-
-
-def read_plain_rows(text: str, shape: Shape, separator: str, decimal: str | None, dates: list[int]) -> Any:
-    """A frame with a row for each line; None unless every line is a whole row with numbers where they belong."""
-    import pandas as pd
-
-    if "\0" in text or any(mark[0] in text and re.search(rf'(?m)^[ "]*{mark}', text) for mark in COMMENT_MARKS):
-        return None
-    numeric = [column for column, kind in enumerate(shape.kinds) if kind is Kind.NUMBER]
-    # From 3.1 on, pandas always parses numbers exactly.
-    exact = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
-    try:
-        frame = pd.read_csv(
-            io.BytesIO(text.encode()),
-            engine="c",
-            sep=r"\s+" if separator == " " else separator,
-            decimal=decimal or ".",
-            header=None,
-            dtype={column: object for column in range(shape.width) if column not in numeric + dates},
-            parse_dates=dates,
-            date_format="ISO8601",
-            na_values=GAP_MARKS,
-            keep_default_na=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            low_memory=False,
-            **exact,
-        )
-    except (ValueError, IndexError, OverflowError):
-        return None
-    # While the decimal mark is in doubt, only whole numbers are plain.
-    allowed = dict.fromkeys(numeric, "if" if decimal else "i") | dict.fromkeys(dates, "M")
-    dtypes = frame.dtypes.tolist()
-    if len(dtypes) != shape.width or any(dtypes[column].kind not in kinds for column, kinds in allowed.items()):
-        return None
-    if '"' in text and len(frame) != text.count("\n"):
-        return None
-    # pandas fills up a short line with NaN.
-    if frame[shape.width - 1].hasnans and not _all_as_wide(text, separator, len(frame), shape.width):
-        return None
-    return frame
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
+# Some programs leave a blank line after each row.
+_MOST_LINES = 2 * checks.MAX_SAMPLES
 
 
-def _all_as_wide(text: str, separator: str, rows: int, width: int) -> bool:
-    if separator == " " or width == 1:
-        return len(text.split()) == rows * width
-    return text.count(separator) == rows * (width - 1)
+class TextLines:
+    """Lines are counted from 1."""
+
+    def __init__(self, utf8: bytes) -> None:
+        self.utf8, self.starts = utf8, _core.line_starts(utf8, _MOST_LINES)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def at(self, numbers: IntArray) -> dict[int, str]:
+        starts = self.starts[numbers - 1]
+        texts = _core.texts_at(self.utf8, starts, self.starts[numbers] - 1 - starts)
+        return {number: text.strip("\r\ufeff") for number, text in zip(numbers.tolist(), texts, strict=True)}
+
+
+class PlainRows:
+    """Those lines that have the table's shape, and in each cell what needs no thought."""
+
+    def __init__(
+        self, lines: TextLines, shape: Shape, separator: str, decimal: str | None, dates: Sequence[int]
+    ) -> None:
+        checks.within_limit("The number of cells", len(lines) * shape.width, 2 * checks.MAX_VALUES, "Cut the file.")
+        by_kind = {Kind.NUMBER: _core.Cell.number, Kind.BLANK: _core.Cell.number, Kind.TEXT: _core.Cell.label}
+        self._kinds = [by_kind.get(kind, _core.Cell.other_value) for kind in shape.kinds]
+        for column in dates:
+            self._kinds[column] = _core.Cell.iso_date
+        self._utf8, self._decimal = lines.utf8, decimal
+        self._cells = np.empty((shape.width, len(lines)), np.int64)
+        # The core takes one byte for a separator. It finds no line break within a line, and so leaves all to us.
+        row = _core.RowFormat(self._kinds, separator if separator.isascii() else "\n", decimal or "\0")
+        #: For each line.
+        self.taken: BoolArray = _core.read_plain_rows(lines.utf8, lines.starts, row, self._cells, execution.native())
+
+    def add_to(self, table: Table) -> None:
+        """Put the rows that are taken among those of the table, which are text."""
+        import pandas as pd
+
+        assert table.lines is not None
+        is_row = self.taken.copy()
+        is_row[table.lines - 1] = True
+        first, stop = int(is_row.argmax()), len(is_row) - int(is_row[::-1].argmax())
+        is_unbroken = is_row[first:stop].all()
+        rows = slice(first, stop) if is_unbroken else np.flatnonzero(is_row)
+        lines = np.arange(first + 1, stop + 1, dtype=np.int32) if isinstance(rows, slice) else rows + 1
+        places = np.searchsorted(lines, table.lines.astype(lines.dtype))
+        for column, own in enumerate(table.columns):
+            cells = self._joined(column, rows, places, own.to_numpy(), len(lines))
+            table.columns[column] = pd.Series(cells, dtype=cells.dtype, copy=False)
+        table.lines = lines
+
+    def _joined(self, column: int, rows: slice | IntArray, places: IntArray, own: Any, count: int) -> Any:
+        """Numbers or dates, unless the cells that came as text need a closer look."""
+        import pandas as pd
+
+        kind = self._kinds[column] if column < len(self._kinds) else None
+        if kind is None:
+            cells = np.full(count, "", object)
+        elif kind == _core.Cell.number:
+            cells, (numbers, unread) = self._cells[column, rows].view(float), to_numbers(own, self._decimal or ".")
+            doubtful_marks = {".": ",", ",": ".", None: ".,"}[self._decimal]
+            unread |= [any(mark in cell for mark in doubtful_marks) for cell in own]
+            cells, own = (cells.astype(object), np.where(unread, own, numbers)) if unread.any() else (cells, numbers)
+        elif kind == _core.Cell.iso_date:
+            cells = self._cells[column, rows].view("M8[us]")
+            cells[places] = np.datetime64("NaT", "us")
+            dates = pd.to_datetime(
+                [cell if is_iso_date(cell) else "" for cell in own], format="ISO8601", errors="coerce"
+            )
+            are_dates = np.array_equal(dates.isna(), own == "")
+            cells, own = (cells, dates.to_numpy()) if are_dates else (np.datetime_as_string(cells).astype(object), own)
+        else:
+            spans = self._cells[column, rows]
+            spans[places] = 0
+            cells = np.fromiter(_core.texts_at(self._utf8, spans >> 32, spans & 0xFFFFFFFF), object, count)
+        cells[places] = own
+        return cells
+
+
+def is_iso_date(cell: str) -> bool:
+    return bool(_ISO_DATE.fullmatch(cell))

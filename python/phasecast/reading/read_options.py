@@ -59,10 +59,6 @@ class ReadOptions:
         is_skipped = at < len(self.skip) and self.skip[at] == line
         return not is_skipped and not (isinstance(self.header, int) and line <= self.header)
 
-    @property
-    def last_line_named(self) -> int:
-        return max(self.skip[-1] if self.skip else 0, self.header if isinstance(self.header, int) else 0)
-
 
 def in_python(**options: object) -> str:
     return ", ".join(f"{name}={value!r}" for name, value in options.items())

@@ -1,6 +1,7 @@
 """What the rows of a table look like, and which lines are such rows."""
 
 import enum
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from phasecast.reading.cells import Kind, is_value, is_word, kind_of
+from phasecast.reading.cells import PLAIN_NUMBER, Kind, is_value, is_word, kind_of
 from phasecast.reading.numerals import decimal_mark, to_numbers
 from phasecast.reading.table import Line
 
@@ -77,6 +78,12 @@ class Shape:
         """The columns that mostly hold values."""
         return [column for column, kind in enumerate(self.kinds) if kind not in (Kind.BLANK, Kind.TEXT)]
 
+    @cached_property
+    def _plain_row(self) -> re.Pattern[str]:
+        """Tells most rows at once, so that their cells need not be looked at one by one."""
+        cells = {Kind.NUMBER: PLAIN_NUMBER, Kind.TEXT: r"\w.*", Kind.BLANK: ""}
+        return re.compile("\n".join(cells.get(kind, "(?!)") for kind in self.kinds))
+
     def without_strays(self, cells: list[str]) -> list[str]:
         """The cells of a line that is too wide, if it is so only through empty ones."""
         if not any(cells[self.width :]):
@@ -87,6 +94,8 @@ class Shape:
     def fit(self, line: Line) -> Fit:
         """Of a line that has no stray separators."""
         cells = line.cells
+        if len(cells) == len(self.kinds) and self._plain_row.fullmatch("\n".join(cells)):
+            return Fit.ROW
         if not any(cells):
             return Fit.EMPTY_ROW if len(cells) > 1 or line.text.strip() == '""' else Fit.NOTHING
         if is_comment(line):

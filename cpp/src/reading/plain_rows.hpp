@@ -1,0 +1,44 @@
+// The lines of a text table that are plainly rows. Python looks at all the others, one by one.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "phasecast/core.hpp"
+
+namespace phasecast {
+
+enum class Cell {
+    /// A number, NaN, NA or nothing.
+    number,
+    /// As 2024-01-31, perhaps with a time of day but with no zone.
+    iso_date,
+    /// Text with a digit in it.
+    other_value,
+    /// Any text.
+    label,
+};
+
+struct RowFormat {
+    std::vector<Cell> cells;
+    /// A space stands for any run of spaces and tabs.
+    char separator = ',';
+    /// Zero allows only whole numbers.
+    char decimal = '.';
+};
+
+using Offsets = Column<std::int64_t>;
+
+/// Where each line starts, and where one after the last would. What follows the last line break is a line
+/// too.
+Offsets line_starts(std::string_view text, Index most_lines);
+
+/// Says which lines are plain rows, and gives each of those a column of `cells`.
+///
+/// An entry holds the bits of a number, a date's microseconds from 1970, or a text's offset times 2^32 plus
+/// its length.
+Column<bool> read_plain_rows(std::string_view text, const Eigen::Ref<const Offsets>& starts,
+                             const RowFormat& format, Eigen::Ref<Table<std::int64_t>> cells,
+                             const Execution& execution = {});
+
+}  // namespace phasecast
