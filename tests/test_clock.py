@@ -32,16 +32,28 @@ def next_dates(recording, steps):
 @pytest.mark.parametrize(
     ("frequency", "layout"),
     [
-        *(("D", layout) for layout in ("%F", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y%m%d", "%FT%T", "%d-%b-%Y", "%Y/%m/%d")),
-        *(("D", layout) for layout in ("%d/%m/%y", "%m/%d/%y", "%y-%m-%d", "%d%b%Y", "%A, %B %d, %Y", "%d %b %y", "%Y-%j", "%Y%j")),
-        *(("90min", layout) for layout in ("%m/%d/%y %I:%M:%S %p", "%d.%m.%y %R", "%Y%m%d%H%M", "%Y%m%dT%H%M%S", "%a %b %d %T %Y")),
+        *(
+            ("D", layout)
+            for layout in ("%F", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y%m%d", "%FT%T", "%d-%b-%Y", "%Y/%m/%d")
+        ),
+        *(
+            ("D", layout)
+            for layout in ("%d/%m/%y", "%m/%d/%y", "%y-%m-%d", "%d%b%Y", "%A, %B %d, %Y", "%d %b %y", "%Y-%j", "%Y%j")
+        ),
+        *(
+            ("90min", layout)
+            for layout in ("%m/%d/%y %I:%M:%S %p", "%d.%m.%y %R", "%Y%m%d%H%M", "%Y%m%dT%H%M%S", "%a %b %d %T %Y")
+        ),
         *(("90min", layout) for layout in ("%T %d/%m/%Y", "%F_%T", "%d/%b/%Y:%T", "%F %T CET", "%Y%m%d %R")),
-        *(("MS", layout) for layout in ("%Y-%m", "%m/%Y", "%b-%y", "%B %Y", "%Y %b", "%Y%m", "%YM%m", "%d/%m/%Y", "%m/%d/%Y")),
+        *(
+            ("MS", layout)
+            for layout in ("%Y-%m", "%m/%Y", "%b-%y", "%B %Y", "%Y %b", "%Y%m", "%YM%m", "%d/%m/%Y", "%m/%d/%Y")
+        ),
         ("1250ms", "%F %T.%f"),
         ("1250ms", "%d.%m.%Y %T,%f"),
         ("W-MON", "%G-W%V"),
     ],
-)  # fmt: skip
+)
 def test_dates_in_one_column(frequency, layout, recording_of):
     dates = pd.date_range("1999-12-28", periods=60, freq=frequency)
     if frequency == "1250ms":

@@ -48,33 +48,155 @@ TEKTRONIX = [
 
 # The layout's name, or None if it needs none; the lines; and the names and interval that they give.
 EXPORTS = [
-    ("Rigol DS", ["X,A,B,Start,Increment,", "Sequence,Volt,Volt,-3.0e-04,2.000000e-03", *rows("{k},{a},{b},")], "A B", 0.002),
+    (
+        "Rigol DS",
+        ["X,A,B,Start,Increment,", "Sequence,Volt,Volt,-3.0e-04,2.000000e-03", *rows("{k},{a},{b},")],
+        "A B",
+        0.002,
+    ),
     ("Rigol DS", ["A,B,Start,Increment", "Volt,Volt,-3.0e-04,2.0e-03", *rows("{a},{b},")], "A B", 0.002),
     ("Rigol MSO and DHO", ["A,B,t0 =-0.006, tInc = 2e-03,", *rows("{a},{b},,")], "A B", 0.002),
     ("Keysight InfiniiVision", ["x-axis,1,2", "second,Volt,Volt", *rows("{t:+.5E},{a:+.5E},{b:+.5E}")], "1 2", 0.002),
-    ("Keysight Infiniium", ["Revision:,0,0", "Points:,30,30", "XInc:,2.0E-03,2.0E-03", "XOrg:,-1E-3,-1E-3", "Data:,,", *rows(",{a},{b}")], "x2 x3", 0.002),
+    (
+        "Keysight Infiniium",
+        ["Revision:,0,0", "Points:,30,30", "XInc:,2.0E-03,2.0E-03", "XOrg:,-1E-3,-1E-3", "Data:,,", *rows(",{a},{b}")],
+        "x2 x3",
+        0.002,
+    ),
     ("Tektronix and Siglent", beside(TEKTRONIX, rows("{t},{a},{b},")), "x5 x6", 0.002),
-    ("Tektronix and Siglent", [f"{a},{b}" for a, b in zip(*(beside(TEKTRONIX, rows(own)) for own in ("{t},{a},", "{t},{b},")), strict=True)], "x5 x11", 0.002),
-    ("Tektronix and Siglent", ["Model,MDO", "Sample Interval,2e-03,2e-03", "Record Length,30,30", "Label,,", "TIME,A,B", *rows("{t},{a},{b}")], "A B", 0.002),
-    ("Tektronix and Siglent", ["Record Length,Analog:30", "Sample Interval,CH1:2.0E-03", "Source,A,B", "Second,Volt,Volt", *rows("{t},{a},{b}")], "A B", 0.002),
-    ("GW Instek", ["Memory Length,30,Memory Length,30,", "Source,CH1,Source,CH2,", "Sampling Period,2.0E-03,Sampling Period,2.0E-03,", "Waveform Data,,Waveform Data,,", *rows("{a}, ,{b}, ,")], "Waveform Data (1),Waveform Data (3)", 0.002),
-    ("Yokogawa", ['"Model","DLM"', '"TraceName","A","B"', '"BlockSize",30,30', '"HResolution",2.0E-03,2.0E-03', '"HUnit","s","s"', "", *rows(",{a},{b}")], "A B", 0.002),
+    (
+        "Tektronix and Siglent",
+        [f"{a},{b}" for a, b in zip(*(beside(TEKTRONIX, rows(own)) for own in ("{t},{a},", "{t},{b},")), strict=True)],
+        "x5 x11",
+        0.002,
+    ),
+    (
+        "Tektronix and Siglent",
+        [
+            "Model,MDO",
+            "Sample Interval,2e-03,2e-03",
+            "Record Length,30,30",
+            "Label,,",
+            "TIME,A,B",
+            *rows("{t},{a},{b}"),
+        ],
+        "A B",
+        0.002,
+    ),
+    (
+        "Tektronix and Siglent",
+        [
+            "Record Length,Analog:30",
+            "Sample Interval,CH1:2.0E-03",
+            "Source,A,B",
+            "Second,Volt,Volt",
+            *rows("{t},{a},{b}"),
+        ],
+        "A B",
+        0.002,
+    ),
+    (
+        "GW Instek",
+        [
+            "Memory Length,30,Memory Length,30,",
+            "Source,CH1,Source,CH2,",
+            "Sampling Period,2.0E-03,Sampling Period,2.0E-03,",
+            "Waveform Data,,Waveform Data,,",
+            *rows("{a}, ,{b}, ,"),
+        ],
+        "Waveform Data (1),Waveform Data (3)",
+        0.002,
+    ),
+    (
+        "Yokogawa",
+        [
+            '"Model","DLM"',
+            '"TraceName","A","B"',
+            '"BlockSize",30,30',
+            '"HResolution",2.0E-03,2.0E-03',
+            '"HUnit","s","s"',
+            "",
+            *rows(",{a},{b}"),
+        ],
+        "A B",
+        0.002,
+    ),
     ("LabVIEW", [*LABVIEW, *SEGMENT, *rows("{t}\t{a}\t{b}")], "A B", 0.002),
-    ("LabVIEW", [line.replace(".", ",") for line in (*LABVIEW, *SEGMENT, *rows("\t{a}\t{b}")[:20], "", *SEGMENT, *rows("\t{a}\t{b}")[20:])], "A B", 0.002),
+    (
+        "LabVIEW",
+        [
+            line.replace(".", ",")
+            for line in (*LABVIEW, *SEGMENT, *rows("\t{a}\t{b}")[:20], "", *SEGMENT, *rows("\t{a}\t{b}")[20:])
+        ],
+        "A B",
+        0.002,
+    ),
     ("LabVIEW", [*LABVIEW, "X_Value\tA\tX_Value\tB\tComment", *rows("{t}\t{a}\t{t}\t{b}")], "A B", 0.002),
-    ("Campbell TOA5", ['"TOA5","Site","CR1000","1"', '"TIMESTAMP","RECORD","A","B"', '"TS","RN","Deg C","m/s"', '"","","Avg","Avg"', *rows('"{date}",{k},{a},{b}')], "A B", 10),
-    ("NOAA buoys", ["#YY  MM DD hh mm A B VIS TIDE", "#yr  mo dy hr mn m/s degC nmi ft", *rows("{date:%Y %m %d %H %M} {a} {b} MM 99.00")[::-1]], "A B", 10),
-    ("USGS RDB", ["# A gauge", "agency_cd\tsite_no\tdatetime\ttz_cd\tA\tA_cd\tB", "5s\t15s\t20d\t6s\t14n\t10s\t14n", *rows("USGS\t00123\t{date:%F %R}\tEDT\t{a}\tP\t{b}")], "A B", 10),
-    (None, ["LECROY,1,Waveform", "Segments,1,SegmentSize,30", "Segment,TrigTime,Since", "#1,01-Jan-2020 10:00:00,0", "Time,A,B", *rows("{t},{a},{b}")], "A B", 0.002),
+    (
+        "Campbell TOA5",
+        [
+            '"TOA5","Site","CR1000","1"',
+            '"TIMESTAMP","RECORD","A","B"',
+            '"TS","RN","Deg C","m/s"',
+            '"","","Avg","Avg"',
+            *rows('"{date}",{k},{a},{b}'),
+        ],
+        "A B",
+        10,
+    ),
+    (
+        "NOAA buoys",
+        [
+            "#YY  MM DD hh mm A B VIS TIDE",
+            "#yr  mo dy hr mn m/s degC nmi ft",
+            *rows("{date:%Y %m %d %H %M} {a} {b} MM 99.00")[::-1],
+        ],
+        "A B",
+        10,
+    ),
+    (
+        "USGS RDB",
+        [
+            "# A gauge",
+            "agency_cd\tsite_no\tdatetime\ttz_cd\tA\tA_cd\tB",
+            "5s\t15s\t20d\t6s\t14n\t10s\t14n",
+            *rows("USGS\t00123\t{date:%F %R}\tEDT\t{a}\tP\t{b}"),
+        ],
+        "A B",
+        10,
+    ),
+    (
+        None,
+        [
+            "LECROY,1,Waveform",
+            "Segments,1,SegmentSize,30",
+            "Segment,TrigTime,Since",
+            "#1,01-Jan-2020 10:00:00,0",
+            "Time,A,B",
+            *rows("{t},{a},{b}"),
+        ],
+        "A B",
+        0.002,
+    ),
     (None, ["Time,A,B", "(ms),(V),(V)", "", *rows("{t},{a},{b}")], "A B", 0.002),
     (None, ["'Elapsed time','A','B'", "'hh:mm:ss.mmm','mV','mV'", *rows("'0:0{t:.3f}',{a},{b}")], "A B", 0.002),
-    (None, ['"Plot Title: 1"', '"#","Date Time, GMT-05:00","A","B","Stopped"', *rows("{k},{date:%m/%d/%y %I:%M:%S %p},{a},{b},")[:29], rows("{k},{date:%m/%d/%y %I:%M:%S %p},{a},{b},Logged")[29]], "A B", None),
+    (
+        None,
+        [
+            '"Plot Title: 1"',
+            '"#","Date Time, GMT-05:00","A","B","Stopped"',
+            *rows("{k},{date:%m/%d/%y %I:%M:%S %p},{a},{b},")[:29],
+            rows("{k},{date:%m/%d/%y %I:%M:%S %p},{a},{b},Logged")[29],
+        ],
+        "A B",
+        None,
+    ),
     (None, ["%Sample Rate = 500.0 Hz", "Sample Index, A, B", *rows("{k}, {a}, {b}")], "A B", 0.002),
     (None, ["Channel :,CH1,CH2", "Time interval :,2000.0uS,2000.0uS", "index,A,B", *rows("{k},{a},{b}")], "A B", 0.002),
     (None, ["# sampling period (ms): 2", *rows("{a} {b}")], "x1 x2", 0.002),
     (None, ["Sampling rate: 0.5 kHz", "A;B", *rows("{a};{b}")], "A B", 0.002),
     ("Arduino serial monitor", rows("10:00:0{t:.3f} -> {a},{b}"), "x2 x3", 0.002),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(

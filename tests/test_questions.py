@@ -63,22 +63,54 @@ QUESTIONS = {
     "a time far ahead": (with_row("250,1.5"), "line 8: the time goes back", [LESS]),
     "overlapping downloads": (["time,x", *ROWS[:9], *ROWS[6:]], "line 11: the time goes back", [X]),
     "a restart": (["time,x", *ROWS, *ROWS], "line 42: the time goes back", [[*X, *X]]),
-    "a short header": (["time,a", *(f"{row},{x}" for row, x in zip(ROWS, -X, strict=True))], "header names 2", [np.c_[X, -X]]),
-    "names or a sample": (["CH1,2", *(f"{x},{-x}" for x in X)], "line 1 has both", [np.c_[X, -X]]),
+    "a short header": (
+        ["time,a", *(f"{row},{x}" for row, x in zip(ROWS, -X, strict=True))],
+        "header names 2",
+        [np.c_[X, -X]],
+    ),
+    "names or a sample": (["CH1,2", *(f"{x},{-x}" for x in X)], "line 1 has both", [np.c_[X, -X]] * 2),
     "a second table": (["time,a", *ROWS[:9], "", "time,b", *ROWS], "second table", [X]),
     "a decimal comma": ([f"{a},{b}" for a, b in DIGITS], "decimal comma", [DIGITS, DIGITS @ [1, 0.01]]),
-    "a decimal comma under a name": (["x", *(f"{a},{b}" for a, b in DIGITS)], "decimal comma", [DIGITS, DIGITS @ [1, 0.01]]),
-    "thousands": (["t;a", *(f"{k};{n:,}" for k, n in enumerate(THOUSANDS))], "or thousands", [THOUSANDS / 1000, THOUSANDS]),
-    "spaces and decimal commas": ([f"{t:.1f} {x:.2f}".replace(".", ",") for t, x in zip(T, X, strict=True)], "does not split", [X]),
+    "a decimal comma under a name": (
+        ["x", *(f"{a},{b}" for a, b in DIGITS)],
+        "decimal comma",
+        [DIGITS, DIGITS @ [1, 0.01]],
+    ),
+    "thousands": (
+        ["t;a", *(f"{k};{n:,}" for k, n in enumerate(THOUSANDS))],
+        "or thousands",
+        [THOUSANDS / 1000, THOUSANDS],
+    ),
+    "spaces and decimal commas": (
+        [f"{t:.1f} {x:.2f}".replace(".", ",") for t, x in zip(T, X, strict=True)],
+        "does not split",
+        [X],
+    ),
     "colons": ([row.replace(",", ":") for row in ROWS], "no columns of numbers", [X]),
-    "day or month": (beside(pd.date_range("2020", periods=12, freq="MS").strftime("%d/%m/%Y")), "day or the month", [X[:12]] * 2),
+    "day or month": (
+        beside(pd.date_range("2020", periods=12, freq="MS").strftime("%d/%m/%Y")),
+        "day or the month",
+        [X[:12]] * 2,
+    ),
     "the hour that comes twice": (beside(AUTUMN.strftime("%F %R")), "line 16: an hour comes twice", [X]),
-    "an uneven clock": ([f"{k**1.5:.2f} {x}" for k, x in enumerate(X)], "could be the time", [X, np.c_[np.round(np.arange(40) ** 1.5, 2), X]]),
+    "an uneven clock": (
+        [f"{k**1.5:.2f} {x}" for k, x in enumerate(X)],
+        "could be the time",
+        [X, np.c_[np.round(np.arange(40) ** 1.5, 2), X]],
+    ),
     "a loop's timer": (["tick,x", *(f"{20 * k + k**3 % 17},{x}" for k, x in enumerate(X))], "could be the time", [X]),
-    "depths": (["date,depth,x", *(f"{DAYS[k // 2]:%F},{5 + k % 2 * 5},{x}" for k, x in enumerate(X))], "each time once", [[*X[::2], *X[1::2]]]),
-    "year rows": ([" ".join(f"{own:g}" for own in row) for row in YEARS], "year-rows", [YEARS[:, 1:].ravel(), YEARS[:, 1:]]),
+    "depths": (
+        ["date,depth,x", *(f"{DAYS[k // 2]:%F},{5 + k % 2 * 5},{x}" for k, x in enumerate(X))],
+        "each time once",
+        [[*X[::2], *X[1::2]]],
+    ),
+    "year rows": (
+        [" ".join(f"{own:g}" for own in row) for row in YEARS],
+        "year-rows",
+        [YEARS[:, 1:].ravel(), YEARS[:, 1:]],
+    ),
     "wrapped": ([" ".join(map(str, X[k : k + 6])) for k in range(0, 40, 6)], "one series", [X, X[:36].reshape(6, 6)]),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", QUESTIONS)

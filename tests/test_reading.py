@@ -158,7 +158,7 @@ def test_an_overload_code_is_a_gap(code, missing, read):
 @pytest.mark.parametrize("code", [-999, -6999, -99.99, 9999, 32767])
 def test_a_fill_value_is_never_a_measurement_unless_it_is_said_to_be(code, read):
     lines = [HEADER, *ROWS[:5], f"2.5,{code},1", *ROWS[6:]]
-    with pytest.raises(pc.InputError, match="line 7.*far from its other values"):
+    with pytest.raises(pc.InputError, match=r"line 7.*far from its other values"):
         read(lines)
     assert np.isnan(read(lines, missing="n/d").runs[0][5, 0])
     assert np.isnan(pc.read(FRAME.replace(VALUES[5, 0], code)).runs[0][5, 0])

@@ -32,14 +32,20 @@ BESIDE_THE_VARIABLE = {
     "a counter alone": ({"ds": K}, 1),
     "two clocks": ({"timestamp": DAYS, "elapsed_s": K * 86_400.0, "unixTime": 1.5e9 + K * 86_400}, 1),
     "parts beside the date": ({"date": DAYS, "year": DAYS.year, "month": DAYS.month, "weekday": DAYS.day_of_week}, 1),
-    "a second compact date": ({"date": DAYS.strftime("%Y%m%d").astype(int), "date_end": (DAYS + DAYS.freq).strftime("%Y%m%d").astype(int)}, 1),
+    "a second compact date": (
+        {"date": DAYS.strftime("%Y%m%d").astype(int), "date_end": (DAYS + DAYS.freq).strftime("%Y%m%d").astype(int)},
+        1,
+    ),
     "the day of an experiment": ({"date": "2020-05-01", "t [s]": K / 4}, 0.25),
     "an hour alone": ({"hour": K % 24}, 1),
-    "labels": ({"date": DAYS, "site": "north", "station_id": 17, "latitude": 52.1, "quality": np.where(K % 9, "A", "P")}, 1),
+    "labels": (
+        {"date": DAYS, "site": "north", "station_id": 17, "latitude": 52.1, "quality": np.where(K % 9, "A", "P")},
+        1,
+    ),
     "an empty column": ({"time": K / 4, "spare": np.nan}, 0.25),
     "the interval": ({"Ts": np.where(K, np.nan, 4)}, 4),
     "the rate": ({"fs": np.where(K, np.nan, 50)}, 0.02),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", BESIDE_THE_VARIABLE)

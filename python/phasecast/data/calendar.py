@@ -140,6 +140,11 @@ def as_dates(dates: Any) -> Any:
     return index
 
 
+def instants(index: Any) -> NDArray[np.datetime64]:
+    """Of a DatetimeIndex; in UTC, if it has a zone."""
+    return np.asarray(index if index.tz is None else index.tz_convert(None))
+
+
 def _pattern_of_days(dates: Any, step: float) -> tuple[str, tuple[int, ...]]:
     """The unit and its days, for different dates that are this many days apart, and one at least."""
     of_month = _day_of_month(dates)

@@ -1,12 +1,13 @@
 """Which of a table's columns hold the time."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from phasecast.arraytypes import FloatArray
 from phasecast.data.columns import Columns
-from phasecast.data.runs import SHORTEST_GUESSED_RUN, SHORTEST_RUN, Order, Rows, is_regular, order_of
+from phasecast.data.runs import ONE_RUN, SHORTEST_GUESSED_RUN, SHORTEST_RUN, Order, Rows, is_regular, order_of
 from phasecast.data.stamps import DATE, NUMBER, TIME, Clock, as_compact_dates, clock_of, part_numbers
 from phasecast.errors import InputError
 from phasecast.reading.cells import Kind
@@ -29,6 +30,10 @@ _NEXT_PARTS = {
 _FIRST_ROWS = 200
 # Ticks whose steps jitter lie within this share of their span from a straight line.
 _STRAIGHT = 0.05
+# A counter goes up by one in this share of its steps, and a clock with a fault by its usual step.
+_STEADY = 0.9
+# The last quarter, weekday, month, hour, day, week, minute and day of the year.
+_LAST_OF_A_TURN = (4, 5, 6, 7, 12, 23, 24, 28, 29, 30, 31, 52, 53, 59, 365, 366)
 
 
 def declared_clocks(found: Columns, free: Sequence[int]) -> Iterator[Clock]:
@@ -60,47 +65,60 @@ def declared_clocks(found: Columns, free: Sequence[int]) -> Iterator[Clock]:
 def index_clock(found: Columns, free: Sequence[int]) -> Clock | None:
     """The last level of a frame's index that holds numbers."""
     levels = [column for column in free if column < found.table.index_levels and found.kinds[column] is Kind.NUMBER]
-    return clock_of(found, {NUMBER: levels[-1]}) if levels else None
+    if not levels:
+        return None
+    counts = found.table.columns[levels[-1]].dtype.kind in "iu" and not names_clock(found.table.names[levels[-1]])
+    return dataclasses.replace(clock_of(found, {NUMBER: levels[-1]}), counts_rows=counts)
+
+
+def named_counter(found: Columns, free: Sequence[int]) -> Clock | None:
+    for column in free:
+        if names_counter(found.table.names[column]) and order_in(found, column) is Order.STRICT:
+            return clock_of(found, {NUMBER: column})
+    return None
+
+
+def may_be_a_clock(found: Columns, column: int) -> bool:
+    return order_in(found, column) > Order.MOSTLY and is_regular(found.numbers(column), ONE_RUN)
 
 
 def restarting_clocks(found: Columns, free: Sequence[int]) -> Iterator[Clock]:
     """Columns of any name that rise but for a few steps back, and so may be the times of several runs."""
     for column in free:
-        if _order(found, column, [slice(None)]) is Order.MOSTLY:
+        if order_in(found, column) is Order.MOSTLY:
             yield clock_of(found, {NUMBER: column})
 
 
-def guessed_clock(found: Columns, free: Sequence[int], runs: Sequence[Rows], *, sure_of_rest: bool) -> Clock | None:
+def guessed_clock(found: Columns, free: Sequence[int], runs: Sequence[Rows]) -> Clock | None:
     """The one column that is evenly spaced, or a year beside its months; or a question."""
-    table = found.table
-    orders = {column: order for column in free if (order := _order(found, column, runs))}
-    if len(table) < SHORTEST_RUN or not orders:
+    table, names = found.table, found.table.names
+    if len(table) < SHORTEST_RUN:
         return None
-    counters = [column for column in orders if counts_rows(found, column, runs)]
-    regular = [
-        c
-        for c, order in orders.items()
-        if (is_regular(found.numbers(c), runs) if order > Order.MOSTLY else c == 0 and _is_steady(found.numbers(c)))
-    ]
-    called = [column for column in orders if names_counter(table.names[column]) and orders[column] > Order.MOSTLY]
-    regular = [column for column in regular if column not in counters + called] or (called + counters)[:1]
-    unsure = [
-        c
-        for c in orders
-        if c not in regular + counters and orders[c] > Order.MOSTLY and (not table.names[c] or _jitters(found, c, runs))
-    ]
+    orders = {column: order_in(found, column, runs) for column in free}
+    one_way = [column for column in free if orders[column] > Order.MOSTLY]
+    counters = [column for column in one_way if names_counter(names[column])]
+    counters += [column for column in free if orders[column] and counts_rows(found, column, runs)]
+    regular = [column for column in one_way if is_regular(found.numbers(column), runs)]
+    if orders.get(0) is Order.MOSTLY and _is_steady(found.numbers(0)):
+        # A clock with a fault, which is to be reported rather than forecast.
+        regular.insert(0, 0)
+    regular = [column for column in regular if column not in counters]
     # Some instruments write the time again beside each channel.
-    regular = [c for c in regular if c == regular[0] or not np.array_equal(found.numbers(c), found.numbers(regular[0]))]
-    if not regular and (parts := unnamed_parts(found, free)):
+    copies = [column for column in regular[1:] if np.array_equal(found.numbers(column), found.numbers(regular[0]))]
+    uneven = [column for column in one_way if column not in regular + counters]
+    unsure = [column for column in uneven if not names[column] or _jitters(found, column, runs)]
+    likely = [column for column in regular if column not in copies]
+    if not likely and (parts := unnamed_parts(found, free)):
         return clock_of(found, parts)
-    if len(regular) == 1 and (sure_of_rest or not unsure):
-        return clock_of(found, {NUMBER: regular[0]})
-    if doubtful := sorted({*regular, *unsure}):
-        best = found.reference((regular or unsure)[-1])
+    likely = likely or counters[:1]
+    if len(likely) == 1 and (table.options.columns or not unsure):
+        return clock_of(found, {NUMBER: likely[0]})
+    if doubtful := sorted(likely + unsure):
+        best = found.reference((likely or unsure)[-1])
         raise InputError(
-            f"{table.label}: column{'s' if len(doubtful) > 1 else ''} {', '.join(map(table.title, doubtful))} could be "
-            f"the time. Pass {table.advice(time=best)} if that is so, or else {table.advice(time=NONE)}. Variables are "
-            "chosen with columns= (--columns), and a column that numbers separate runs goes in run= (--run)."
+            f"{table.label}: {table.titles(doubtful)} could be the time. Pass {table.advice(time=best)} if that is so, "
+            f"or else {table.advice(time=NONE)}. Variables are chosen with columns= (--columns), and a column that "
+            "numbers separate runs goes in run= (--run)."
         )
     return None
 
@@ -132,7 +150,7 @@ def counts_rows(found: Columns, column: int, runs: Sequence[Rows]) -> bool:
         return False
     for own in ([numbers], [numbers[rows] for rows in runs]):
         steps = np.concatenate([np.diff(part) for part in own])
-        if len(steps) and max(np.mean(steps == 1), np.mean(steps == -1)) > 0.9:
+        if len(steps) and max(np.mean(steps == 1), np.mean(steps == -1)) > _STEADY:
             return True
     return False
 
@@ -148,21 +166,17 @@ def goes_round(found: Columns, column: int) -> bool:
         return False
     known = numbers[np.isfinite(numbers)]
     turns = known[np.flatnonzero(known[1:] < known[:-1])]
-    return bool(
-        len(turns)
-        and not (known % 1).any()
-        and np.isin(turns, (4, 5, 6, 7, 12, 23, 24, 28, 29, 30, 31, 52, 53, 59, 365, 366)).all()
-    )
+    return bool(len(turns) and not (known % 1).any() and np.isin(turns, _LAST_OF_A_TURN).all())
 
 
-def _order(found: Columns, column: int, runs: Sequence[Rows]) -> Order:
+def order_in(found: Columns, column: int, runs: Sequence[Rows] = ONE_RUN) -> Order:
     numbers = found.numbers_or_none(column)
     if numbers is None:
         return Order.NONE
     start = numbers[runs[0]][:_FIRST_ROWS]
     return (
         Order.NONE
-        if len(start) == _FIRST_ROWS and np.ptp(start) > 0 and not order_of(start)
+        if len(start) == _FIRST_ROWS and start.min() < start.max() and not order_of(start)
         else order_of(numbers, runs)
     )
 
@@ -177,7 +191,7 @@ def _runs_like_its_name(found: Columns, column: int) -> bool:
     order = order_of(numbers)
     if len(name) == 1 and numbers[0] > numbers[-1] and order > Order.MOSTLY:
         # A temperature that falls.
-        return is_regular(numbers, [slice(None)])
+        return is_regular(numbers, ONE_RUN)
     if order > Order.MOSTLY:
         return True
     if goes_round(found, column):
@@ -190,14 +204,14 @@ def _runs_like_its_name(found: Columns, column: int) -> bool:
         len(name) > 1
         and len(different) >= SHORTEST_RUN
         and counts.max() <= 2 * counts.min()
-        and is_regular(different, [slice(None)])
+        and is_regular(different, ONE_RUN)
     )
 
 
 def _is_steady(numbers: FloatArray) -> bool:
     with np.errstate(all="ignore"):
         steps = np.diff(numbers[np.isfinite(numbers)])
-        return bool(np.mean(np.abs(steps / np.median(steps) - 1) < 0.01) > 0.9)
+        return bool(np.mean(np.abs(steps / np.median(steps) - 1) < 0.01) > _STEADY)
 
 
 def _jitters(found: Columns, column: int, runs: Sequence[Rows]) -> bool:
@@ -256,9 +270,10 @@ def _named_parts(found: Columns, free: Sequence[int], start: str) -> dict[str, i
         return None
 
     following: Sequence[str] = (start,)
-    while found_next := [(part, column) for part in following if (column := column_of(part)) is not None]:
-        part, parts[found_next[0][0]] = found_next[0]
-        following = _NEXT_PARTS.get(part, ())
-    if parts and list(parts)[-1] in ("day", "day of year"):
-        parts |= {TIME: column for column in free[::-1] if found.kinds[column] is Kind.DURATION}
+    while present := [(part, column) for part in following if (column := column_of(part)) is not None]:
+        part, column = present[0]
+        parts[part], following = column, _NEXT_PARTS.get(part, ())
+    times = [column for column in free if found.kinds[column] is Kind.DURATION]
+    if times and following == ("hour",):
+        parts[TIME] = times[0]
     return parts

@@ -208,7 +208,8 @@ class Columns:
             return f"{holds}. If it marks a gap, pass {table.advice(missing=[*self.options.missing, *marks])}."
         if 2 * len(rows) > len(cells):
             return f"{holds}. Choose the variables without that column, with columns= (--columns)."
-        return f"{holds}. {table.way_to_leave_out(np.array([row for row in rows if str(cells[row]) not in marks] or rows))}"
+        damaged = [row for row in rows if str(cells[row]) not in marks]
+        return f"{holds}. {table.way_to_leave_out(np.array(damaged or rows))}"
 
 
 def _kind_of_object(cell: Any) -> Kind:

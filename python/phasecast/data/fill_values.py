@@ -64,9 +64,10 @@ def without_fill_values(found: Columns, column: int, *, ask: bool) -> FloatArray
             f"{table.advice(missing='NaN')}."
         )
     if (gaps := certain | far).any():
+        count = int(gaps.sum())
         table.notes.append(
-            f'"{found.name(column)}" has {counted(int(gaps.sum()), "fill value")}, such as {values[gaps.argmax()]:.12g}, '
-            f"taken as {'a gap' if gaps.sum() == 1 else 'gaps'}."
+            f'"{found.name(column)}" has {counted(count, "fill value")}, such as {values[gaps.argmax()]:.12g}, '
+            f"taken as {'a gap' if count == 1 else 'gaps'}."
         )
     return np.where(gaps, np.nan, values)
 

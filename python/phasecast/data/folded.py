@@ -1,10 +1,11 @@
 """One series that is folded into many columns: a year to a row, or so many values to a line."""
 
 import re
+from typing import Any
 
 import numpy as np
 
-from phasecast.arraytypes import FloatArray
+from phasecast.arraytypes import IntArray
 from phasecast.data.columns import Columns
 from phasecast.errors import InputError
 from phasecast.reading.cells import Kind, is_word, kind_of
@@ -62,17 +63,14 @@ def _months(found: Columns) -> Table:
     table, year = found.table, _year_column(found)
     if len(found) < year + 13:
         raise InputError(f"{table.label} has {len(found)} columns, too few for a year and its 12 months.")
-    cells, lines = _with_last_line(table, range(year, year + 13))
-    cells[:, 0] = Columns(table.with_columns([pd.Series(cells[:, 0])], [""], lines)).numbers(0)
-    order = np.argsort(cells[:, 0].astype(float), kind="stable")
-    cells, lines = cells[order], None if lines is None else lines[order]
-    columns = [np.repeat(cells[:, 0].astype(float), 12), np.tile(np.arange(1, 13), len(cells)), cells[:, 1:].ravel()]
+    cells, lines = _with_last_line(table, range(year, year + 13), fewest=2)
+    years = Columns(table.with_columns([pd.Series(cells[:, 0])], [""], lines)).numbers(0)
+    if years[0] > years[-1]:
+        years, cells, lines = years[::-1], cells[::-1], None if lines is None else lines[::-1]
+    columns = [np.repeat(years, 12), np.tile(np.arange(1, 13), len(cells)), cells[:, 1:].ravel()]
     # NOAA's files give the mark for a missing value on the line after the table.
-    marks = (
-        table.below[0].cells
-        if table.below and len(table.below[0].cells) == 1 and kind_of(table.below[0].cells[0]) is Kind.NUMBER
-        else []
-    )
+    footer = table.below[0].cells if table.below else []
+    marks = footer if len(footer) == 1 and kind_of(footer[0]) is Kind.NUMBER else []
     long = table.with_columns(
         list(map(pd.Series, columns)),
         ["year", "month", "x"],
@@ -94,16 +92,10 @@ def _wrapped(found: Columns) -> Table:
     return table.with_columns([pd.Series(cells.ravel())], ["x"], lines, time=(), columns=())
 
 
-def _with_last_line(
-    table: Table, columns: range
-) -> tuple[np.ndarray[tuple[int, ...], np.dtype[np.object_]], FloatArray | None]:
+def _with_last_line(table: Table, columns: range, fewest: int = 1) -> tuple[Any, IntArray | None]:
     """The cells, and their lines. A last line that stops short is part of such a table, and was not cut."""
     cells = np.column_stack([table.columns[column].to_numpy(dtype=object) for column in columns])
-    if (
-        (last := _short_last_line(table)) is None
-        or table.lines is None
-        or (len(last.cells) == 1 and columns.stop - columns.start == 13)
-    ):
+    if (last := _short_last_line(table)) is None or table.lines is None or len(last.cells) < fewest:
         return cells, table.lines
     table.below.remove(last)
     padded = (last.cells + [""] * columns.stop)[columns.start : columns.stop]

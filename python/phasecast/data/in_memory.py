@@ -13,6 +13,7 @@ from phasecast.data.from_table import sources_in
 from phasecast.data.source import Source
 from phasecast.data.stamps import clock_of, parts_given
 from phasecast.errors import InputError
+from phasecast.reading.column_names import names_clock
 from phasecast.reading.frames import as_pandas, frame_table
 from phasecast.reading.read_options import NONE, ReadOptions
 from phasecast.reading.table import Table
@@ -58,14 +59,13 @@ def _from_frame(frame: Any, t: Any, label: str, variables: Sequence[str] | None,
         if t not in labels and t not in frame.index.names:
             raise InputError(f"{label} has no column {t!r}. Its columns are {', '.join(labels)}.")
         options = ReadOptions(time=(t,))
-    elif t is None and time_name in labels and time_name not in (variables or ()):
+    elif t is None and time_name in labels and time_name not in (variables or ()) and not names_clock(time_name):
+        # The record's clock was known by its spacing, which a few rows do not show.
         options = ReadOptions(time=(time_name,))
     if frame.ndim == 1:
         options = dataclasses.replace(options, columns=(1,))
     elif variables and set(variables) <= set(labels):
         options = dataclasses.replace(options, columns=tuple(variables))
     sources = sources_in(frame_table(frame, label, options), guess=variables is None)
-    changes = {"one_dimensional": frame.ndim == 1} | (
-        {"stamps": as_stamps(t), "counts_rows": False} if has_times else {}
-    )
-    return [dataclasses.replace(source, **changes) for source in sources]
+    sources = [dataclasses.replace(source, one_dimensional=frame.ndim == 1) for source in sources]
+    return [dataclasses.replace(sources[0], stamps=as_stamps(t))] if has_times else sources

@@ -10,12 +10,14 @@ from phasecast.arraytypes import FloatArray, IntArray
 from phasecast.data.columns import Columns
 from phasecast.data.sampling import find_grid
 from phasecast.data.stamps import Clock
+from phasecast.data.timeline import LARGEST_TIME
 from phasecast.errors import InputError
 from phasecast.reading.cells import Kind
 from phasecast.reading.column_names import names_any_part, names_device, names_run
 from phasecast.reading.read_options import NONE
 
 Rows = IntArray | slice
+ONE_RUN = (slice(None),)
 
 #: As the value of `run`, begins a run wherever the time goes back.
 RESTARTS = "restarts"
@@ -26,6 +28,9 @@ _MOSTLY = 0.9
 # Interleaved runs make at least this share of the stamps repeat.
 _MANY_REPEATS = 0.1
 _MOST_LABELS_TRIED = 8
+# A column is taken for a regular clock only if under this share of its steps are zero, and if it spans fewer than
+# this many intervals for each row: any whole numbers that rise lie on a grid with enough rows missing.
+_MOST_REPEATS, _MOST_SPAN = 0.7, 1.5
 
 
 class Order(enum.IntEnum):
@@ -37,7 +42,7 @@ class Order(enum.IntEnum):
     STRICT = 3
 
 
-def order_of(ticks: FloatArray, runs: Sequence[Rows] = (slice(None),)) -> Order:
+def order_of(ticks: FloatArray, runs: Sequence[Rows] = ONE_RUN) -> Order:
     rising = falling = total = 0
     for rows in runs:
         own = ticks[rows]
@@ -45,7 +50,7 @@ def order_of(ticks: FloatArray, runs: Sequence[Rows] = (slice(None),)) -> Order:
         if up + down < len(own) - 1 and np.isnan(own).any():
             own = own[~np.isnan(own)]
             up, down = np.count_nonzero(own[1:] > own[:-1]), np.count_nonzero(own[1:] < own[:-1])
-        rising, falling, total = rising + up, falling + down, total + max(len(own) - 1, 0)
+        rising, falling, total = rising + int(up), falling + int(down), total + max(len(own) - 1, 0)
     if max(rising, falling) == total:
         return Order.STRICT
     if not (rising and falling):
@@ -57,12 +62,11 @@ def is_regular(ticks: FloatArray, runs: Sequence[Rows]) -> bool:
     """Whether the longest run's ticks, which run one way, are evenly spaced but for rounding and missing rows."""
     own = max((ticks[rows] for rows in runs), key=len)
     own = own[np.isfinite(own)]
-    if len(own) < SHORTEST_RUN or np.abs(own[[0, -1]]).max() > 1e100:
+    if len(own) < SHORTEST_RUN or np.abs(own[[0, -1]]).max() > LARGEST_TIME:
         return False
     own = own if own[-1] > own[0] else own[::-1]
-    grid = find_grid(own) if np.mean(own[1:] == own[:-1]) < 0.7 and (own[1:] >= own[:-1]).all() else None
-    # Any whole numbers that rise lie on a grid with enough rows missing.
-    return grid is not None and grid.positions[-1] < 1.5 * len(own)
+    grid = find_grid(own) if np.mean(own[1:] == own[:-1]) < _MOST_REPEATS and (own[1:] >= own[:-1]).all() else None
+    return grid is not None and grid.positions[-1] < _MOST_SPAN * len(own)
 
 
 def runs_by(found: Columns, marks: Sequence[int], clock: Clock | None = None) -> list[Rows]:

@@ -16,10 +16,15 @@ _ZONES = ("Europe/Berlin", "Europe/London", "Europe/Athens", "America/New_York",
 _MOST_CHANGES_TRIED = 200
 
 
-def in_sequence(table: Table, clock: Clock, values: FloatArray, rows: IntArray, *, reversible: bool) -> IntArray:
+def in_sequence(table: Table, clock: Clock, values: FloatArray, rows: IntArray) -> IntArray:
     """The rows that have a time, from the oldest, and each once. What was done is added to the table's notes."""
+    ticks = clock.ticks if len(rows) == len(table) else clock.ticks[rows]
+    if (ticks[1:] > ticks[:-1]).all() and not np.isnan(ticks[0]):
+        return rows
     rows = _timed_rows(table, clock, values, rows)
     ticks = clock.ticks[rows]
+    # A frame that its user has reversed keeps its row numbers.
+    reversible = not (clock.counts_rows and table.is_frame)
     if reversible and np.count_nonzero(ticks[1:] < ticks[:-1]) > np.count_nonzero(ticks[1:] > ticks[:-1]):
         rows, ticks = rows[::-1], ticks[::-1]
         table.notes.append("The newest row comes first, so the order was reversed.")
@@ -48,7 +53,7 @@ def refuse_a_change_of_clocks(table: Table, clock: Clock, rows: IntArray) -> Non
     """Local times have an hour twice each autumn, and only the zone can tell which is which."""
     if getattr(clock.stamps, "tz", "") is not None:
         return
-    steps = np.diff(clock.ticks[rows])
+    steps = np.diff(clock.ticks if len(rows) == len(table) and rows[0] == 0 else clock.ticks[rows])
     stalled = np.flatnonzero(steps <= 0)
     if not 0 < len(stalled) <= min(_MOST_CHANGES_TRIED, len(rows) / SHORTEST_RUN) or steps.min() < -3600:
         return

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from phasecast.arraytypes import FloatArray
+from phasecast.data.calendar import instants
 from phasecast.data.columns import Columns
 from phasecast.errors import InputError
 from phasecast.reading import dates, durations
 from phasecast.reading.cells import MONTH, Kind, is_blank, printed_precision
-from phasecast.reading.column_names import DATE_PARTS, names_date, names_part
+from phasecast.reading.column_names import DATE_PARTS, names_counter, names_date, names_part
 
 #: The parts that are not in `DATE_PARTS`: a whole date, a time of day or a duration, and a plain number.
 DATE, TIME, NUMBER = "date", "time", "number"
@@ -30,7 +31,7 @@ _RANGES = {
 }
 _MAY_HAVE_FRACTIONS = ("day of year", "hour", "second")
 _SECONDS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1, "millisecond": 1e-3}
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 # Climate indices name a running season by its three months. It stands for the middle one.
 _RUNNING_SEASONS = ["djfmamjjasondj"[month : month + 3] for month in range(12)]
 _BY_POSITION = ("year", "month", "day", "hour", "minute", "second")
@@ -42,7 +43,10 @@ class Clock:
     parts: dict[str, int]
     #: A DatetimeIndex, or an array of timedeltas or of numbers. A row with no time has NaT or NaN.
     stamps: Any
+    #: The last digit that was printed, if the text shows it.
     printed: float | None = None
+    #: The stamps only number the rows.
+    counts_rows: bool = False
 
     @property
     def columns(self) -> list[int]:
@@ -51,9 +55,9 @@ class Clock:
     @functools.cached_property
     def ticks(self) -> FloatArray:
         """As numbers that keep their order; seconds, for dates and durations."""
-        values = np.asarray(self.stamps.values if hasattr(self.stamps, "tz") else self.stamps)
+        values = instants(self.stamps) if hasattr(self.stamps, "tz") else np.asarray(self.stamps)
         if values.dtype.kind == "f":
-            return values
+            return np.asarray(values, dtype=float)
         return (values - values[np.isnat(values).argmin()]) / np.timedelta64(1, "s")
 
 
@@ -63,7 +67,7 @@ def clock_of(found: Columns, parts: dict[str, int]) -> Clock:
     is_one_field = len(parts) == 1 or TIME in parts
     printed = printed_precision(cells) if is_one_field and all(isinstance(cell, str) for cell in cells) else None
     if NUMBER in parts:
-        return Clock(parts, found.numbers(finest), printed)
+        return Clock(parts, found.numbers(finest), printed, counts_rows=names_counter(found.table.names[finest]))
     seconds = _within_the_day(found, parts)
     if DATE in parts:
         stamps = _dates(found, parts[DATE], seconds)
@@ -192,7 +196,7 @@ def _durations(found: Columns, column: int, *, alone: bool) -> FloatArray:
     if cells.dtype.kind == "m":
         return np.asarray(cells.dt.total_seconds())
     seconds = durations.to_seconds(cells, minutes_first=alone and _counts_minutes(found, column))
-    if unread := [row for row in np.flatnonzero(np.isnan(seconds)) if not is_blank(str(cells.iloc[row]))]:
+    if unread := [row for row in np.flatnonzero(np.isnan(seconds)).tolist() if not is_blank(str(cells.iloc[row]))]:
         raise InputError(
             f'{table.place(unread[0], column)} holds "{cells.iloc[unread[0]]}", which is not a time like the others. '
             f"{table.way_to_leave_out(np.array(unread))}"
@@ -241,7 +245,7 @@ def _in_zone(stamps: Any, found: Columns) -> Any:
         return stamps.tz_convert(zone)
     if (local := localised(stamps, str(zone))) is None:
         raise InputError(
-            f"{found.table.label} has times that clocks in {zone} skip, or whose order does not show which of two they are."
+            f"{found.table.label} has times that clocks in {zone} skip, or that come twice there and are not in order."
         )
     return local
 
@@ -251,6 +255,6 @@ def localised(stamps: Any, zone: str) -> Any:
     backwards = stamps[0] > stamps[-1]
     try:
         local = (stamps[::-1] if backwards else stamps).tz_localize(zone, ambiguous="infer")
-    except Exception:  # noqa: BLE001  The kind of error depends on the library behind the zone.
+    except Exception:
         return None
     return local[::-1] if backwards else local

@@ -9,7 +9,7 @@ import numpy as np
 
 from phasecast import checks
 from phasecast.arraytypes import FloatArray
-from phasecast.data.calendar import Calendar, as_dates, holds_dates
+from phasecast.data.calendar import Calendar, as_dates, holds_dates, instants
 from phasecast.data.sampling import Precision, find_grid, typical_interval
 from phasecast.data.source import Source
 from phasecast.errors import InputError
@@ -44,7 +44,7 @@ class Timeline:
 def precision_of(stamps: Any, printed: float | None) -> Precision:
     """In seconds, for dates and durations."""
     if holds_dates(stamps):
-        stamps = as_dates(stamps).values
+        stamps = instants(as_dates(stamps))
     elif getattr(getattr(stamps, "dtype", None), "kind", "") != "m":
         return Precision(printed or np.inf)
     some = np.asarray(stamps)[:: len(stamps) // _MOST_EXAMINED + 1]

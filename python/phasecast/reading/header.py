@@ -59,7 +59,15 @@ def given_names(line: Line, rows: Sequence[Line], shape: Shape, separator: str) 
     return next(filter(None, aligned), (_tidied(_bare_cells(line)) + [""] * shape.width)[: shape.width])
 
 
-def numbers_the_columns(rows: Sequence[Line], shape: Shape) -> bool:
+def numbers_as_names(rows: Sequence[Line], shape: Shape) -> list[str] | None:
+    """The names, if the first row is a header although it holds only numbers."""
+    if _numbers_the_columns(rows, shape):
+        return [""] * shape.width
+    is_over_an_index = shape.key == 0 and not rows[0].cells[0] and all(line.cells[0] for line in rows[1:])
+    return list(rows[0].cells) if is_over_an_index and len(rows[0].cells) == shape.width else None
+
+
+def _numbers_the_columns(rows: Sequence[Line], shape: Shape) -> bool:
     """Whether the first row is the 0, 1, 2 that pandas writes over a frame without names."""
     first, counting = rows[0].cells, [str(number) for number in range(shape.width)]
     if len(rows) < 2 or first not in (counting, ["", *counting[:-1]]):
@@ -126,9 +134,7 @@ def _has_row_names(names: list[str], rows: Sequence[Line], shape: Shape) -> bool
     labels = [line.cells[0] for line in rows]
     if not names or len(set(labels)) < len(labels):
         return False
-    if all(line.text.lstrip().startswith('"') and line.cells[1:] for line in rows) and all(
-        f'"{name}"' not in line.text for line in rows for name in line.cells[-1:]
-    ):
+    if all(line.text.lstrip().startswith('"') and not line.text.rstrip().endswith('"') for line in rows):
         return True
     return labels[:3] == ["1", "2", "3"] and not names_time(names[0]) and len(names) > 1
 

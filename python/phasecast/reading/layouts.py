@@ -74,7 +74,8 @@ LAYOUTS = (
 _USUAL_WORDS = Layout(
     name="",
     signature="",
-    interval=r"(?i)(?:\b(?:sampl(?:e|ing)|time|scan|log(?:ging)?)[ _|]?(?:interval|period|step)|^\W*(?:dt|ts|delta[ _]?t))",
+    interval=r"(?i)(?:\b(?:sampl(?:e|ing)|time|scan|log(?:ging)?)[ _|]?(?:interval|period|step)"
+    r"|^\W*(?:dt|ts|delta[ _]?t))",
     rate=r"(?i)(?:\bsampl(?:e|ing)[ _|]?(?:rate|freq(?:uency)?)|^\W*(?:fs|srate|sfreq))",
 )
 

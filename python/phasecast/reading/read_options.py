@@ -47,17 +47,20 @@ class ReadOptions:
         given["missing"] = tuple(str(mark).strip() for mark in _listed(given["missing"]))
         checks.one_of("decimal", given["decimal"], (None, ".", ","))
         if given["header"] not in (None, NONE):
-            given["header"] = checks.whole('header, if not "none", is a line counted from 1, and', given["header"])
+            given["header"] = checks.whole('header (a line counted from 1, or "none")', given["header"])
         if given["encoding"] is not None:
             _check_encoding(given["encoding"])
         if given["zone"] is not None:
             _check_zone(given["zone"])
-        return cls(**given | {"separator": _separator(given["separator"]), "skip": _lines(given["skip"])})
+        given["separator"], given["skip"] = _separator(given["separator"]), _lines(given["skip"])
+        return cls(**given)
+
+    def skips(self, line: int) -> bool:
+        at = bisect.bisect_left(self.skip, line)
+        return at < len(self.skip) and self.skip[at] == line
 
     def may_be_a_row(self, line: int) -> bool:
-        at = bisect.bisect_left(self.skip, line)
-        is_skipped = at < len(self.skip) and self.skip[at] == line
-        return not is_skipped and not (isinstance(self.header, int) and line <= self.header)
+        return not self.skips(line) and not (isinstance(self.header, int) and line <= self.header)
 
 
 def in_python(**options: object) -> str:
@@ -97,7 +100,7 @@ def _lines(skip: Any) -> Sequence[int]:
         return ()
     if isinstance(skip, range) or np.ndim(skip):
         return sorted({checks.whole("A line to skip", line) for line in skip})
-    return range(1, checks.whole("skip", skip, minimum=0) + 1)
+    return range(1, checks.whole("skip", skip, minimum=0) + 1)[: checks.MAX_FILE_BYTES]
 
 
 def _check_encoding(encoding: str) -> None:

@@ -58,14 +58,11 @@ def why_no_numbers(label: str, sample: list[str], separator: str) -> str:
 def question_the_separator(
     label: str, body: Body, rows: Sequence[Line], sample: list[str], separator: str, options: ReadOptions
 ) -> None:
-    if separator == "," and rows and not options.decimal and not any(body.names):
-        if all(re.fullmatch(r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?", line.text.strip()) for line in rows):
-            steps = np.diff([float(line.cells[0]) for line in rows])
-            if not ((steps > 0).all() or (steps < 0).all()):
-                raise InputError(
-                    f"{label}, line {body.rows[0].number} may be two whole numbers or one with a decimal comma. Pass "
-                    f"{in_python_and_shell(separator=',')} for two, or {in_python_and_shell(decimal=',')} for one."
-                )
+    if separator == "," and not options.decimal and not any(body.names) and _may_be_decimals(rows):
+        raise InputError(
+            f"{label}, line {body.rows[0].number} may be two whole numbers or one with a decimal comma. Pass "
+            f"{in_python_and_shell(separator=',')} for two, or {in_python_and_shell(decimal=',')} for one."
+        )
     split_badly = body.odd or any(re.fullmatch(r"\d+\s+[-+]?\d+", cell) for line in rows[:1] for cell in line.cells)
     if split_badly and (other := _better_separator(sample, separator, _SEPARATORS)):
         line = (body.odd or body.rows)[0].number
@@ -73,6 +70,14 @@ def question_the_separator(
             f'{label}, line {line} does not split at "{separator_name(separator)}" into numbers like the other lines. '
             f"Pass {in_python_and_shell(separator=separator_name(other))}."
         )
+
+
+def _may_be_decimals(rows: Sequence[Line]) -> bool:
+    """Whether each is like "12,5", and the first number is no clock."""
+    if not rows or not all(re.fullmatch(r"[-+]?\d{1,15},\d+(?:[eE][-+]?\d+)?", line.text.strip()) for line in rows):
+        return False
+    steps = np.diff([int(line.cells[0]) for line in rows])
+    return not ((steps > 0).all() or (steps < 0).all())
 
 
 def _better_separator(sample: list[str], tried: str, others: Sequence[str]) -> str | None:

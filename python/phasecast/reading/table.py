@@ -62,6 +62,9 @@ class Table:
             return f'"{self.names[column]}"'
         return "index" if column < self.index_levels else str(column - self.index_levels + 1)
 
+    def titles(self, columns: list[int]) -> str:
+        return f"column{'s' if len(columns) > 1 else ''} {', '.join(map(self.title, columns))}"
+
     def advice(self, **options: object) -> str:
         """The words that follow "pass" in a message."""
         return f"{in_python(**options)} to pc.read(frame)" if self.is_frame else in_python_and_shell(**options)

@@ -7,13 +7,14 @@ import numpy as np
 from phasecast.arraytypes import IntArray
 from phasecast.errors import InputError
 from phasecast.reading import layouts
-from phasecast.reading.body import find_body
+from phasecast.reading.body import Body
 from phasecast.reading.cells import Kind
 from phasecast.reading.lines import tokenise
 from phasecast.reading.plain_rows import PlainRows, TextLines, is_iso_date
 from phasecast.reading.read_options import ReadOptions
 from phasecast.reading.separators import find_separator, question_the_separator, why_no_numbers
 from phasecast.reading.shape import Fit, Shape
+from phasecast.reading.sorted_lines import SortedLines
 from phasecast.reading.table import Table
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -35,6 +36,8 @@ def read_text(label: str, data: bytes, options: ReadOptions) -> Table:
         raise InputError(why_no_numbers(label, list(sample_text.values()), separator))
     rows = [line for line in sample if len(line.cells) == shape.width and shape.fit(line) is Fit.ROW]
 
+    printed = [list(line.cells) for line in rows]
+
     decimal = options.decimal or shape.decimal or (None if separator == ";" else ".")
     dated = [] if options.date_format or not rows else [c for c, kind in enumerate(shape.kinds) if kind is Kind.DATE]
     plain = PlainRows(lines, shape, separator, decimal, [c for c in dated if is_iso_date(rows[-1].cells[c])])
@@ -44,12 +47,12 @@ def read_text(label: str, data: bytes, options: ReadOptions) -> Table:
     plain.taken[found[:_FIRST_ROWS]] = plain.taken[found[-_LAST_ROWS:]] = False
     others = list(tokenise(lines.at(np.flatnonzero(~plain.taken) + 1), separator))
 
-    body = find_body(label, others, shape, options, separator)
+    body = Body(SortedLines(label, others, shape, options, separator))
     if not options.separator:
         question_the_separator(label, body, rows, list(sample_text.values()), separator, options)
-    table = body.table(label, options, [line.cells for line in body.rows], separator)
+    table = body.table([line.cells for line in body.rows])
     table.notes[:0] = notes
-    table.printed = [line.cells for line in rows]
+    table.printed = printed
     # A layout may have put the header below lines that look like rows.
     plain.taken[: body.rows[0].number] = False
     if plain.taken.any():

@@ -8,10 +8,11 @@ from typing import Any
 from phasecast import checks
 from phasecast.errors import InputError
 from phasecast.reading.archives import check_unpacked_size, library_errors
-from phasecast.reading.body import PREAMBLE_LINES, find_body
+from phasecast.reading.body import Body
 from phasecast.reading.cells import UNCALCULATED
 from phasecast.reading.read_options import ReadOptions, in_python_and_shell
 from phasecast.reading.shape import Shape
+from phasecast.reading.sorted_lines import ENOUGH_LINES, SortedLines
 from phasecast.reading.table import Line, Table
 
 # A sheet with fewer rows of numbers holds only notes.
@@ -26,9 +27,9 @@ def read_workbook(label: str, data: bytes, options: ReadOptions) -> Table:
     # An empty cell is not a blank line, even on a sheet of one column.
     lines = [Line(number, cells, " ".join(cells) or '""') for number, cells in enumerate(texts, 1)]
     written = [line for line in lines if any(line.cells) and options.may_be_a_row(line.number)]
-    if (shape := Shape.of(written[:: len(written) // PREAMBLE_LINES + 1])) is None:
+    if (shape := Shape.of(written[:: len(written) // ENOUGH_LINES + 1])) is None:
         raise InputError(f"{label} holds no {'columns of numbers' if written else 'data'}.")
-    body = find_body(label, lines, shape, options, "")
+    body = Body(SortedLines(label, lines, shape, options, ""))
     # What is a number already must not be read again as text, in which 1.234 may mean a thousand and more.
     cells = [
         [
@@ -37,7 +38,7 @@ def read_workbook(label: str, data: bytes, options: ReadOptions) -> Table:
         ]
         for line in body.rows
     ]
-    return body.table(label, options, cells, "")
+    return body.table(cells)
 
 
 def _values_of_sheet(label: str, data: bytes, options: ReadOptions) -> list[list[Any]]:
