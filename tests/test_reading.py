@@ -37,6 +37,8 @@ SAME = {
     "row numbers": FRAME.to_csv(),
     "newest first": [HEADER, *ROWS[::-1]],
     "a column of labels": FRAME.assign(site="north").to_csv(index=False),
+    "a label that is misspelt once": FRAME.assign(site=["north"] * 39 + ["nort"]).to_csv(index=False),
+    "rules": ["=" * 20, HEADER, *ROWS[:9], "-" * 20, *ROWS[9:], "+-----+-----+"],
     "a station's number": FRAME.assign(site_no="00123").to_csv(index=False),
     "Windows-1252": CLEAN.encode("cp1252"),
     "carriage returns": CLEAN.replace("\n", "\r"),
@@ -107,6 +109,10 @@ def test_a_row_of_empty_cells_is_a_gap_where_there_is_no_time(read):
         found = read(part.to_csv(index=False))
         assert_array_equal(found.runs[0], part)
         assert "3 rows with no values are gaps." in found.notes
+
+
+def test_dashes_for_units_are_not_a_row(read):
+    assert_array_equal(read(["a,b", "-,-", *(f"{a},{b}" for a, b in VALUES)]).runs[0], VALUES)
 
 
 def test_the_notes_say_which_lines_were_skipped(read):

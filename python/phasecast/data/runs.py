@@ -103,7 +103,12 @@ def named_marks(found: Columns, free: Sequence[int]) -> list[int]:
             return names_run(names[column]) or names_device(names[column]) or column < levels
         return names_run(names[column]) and _is_whole(found, column)
 
-    return [column for column in free if is_called_so(column) and _is_label(found, column, SHORTEST_RUN)]
+    def has_two_runs(column: int) -> bool:
+        """A name that is misspelt in one row makes none."""
+        return np.count_nonzero(np.bincount(found.codes(column).clip(0)) >= SHORTEST_RUN) > 1
+
+    labels = [column for column in free if is_called_so(column) and _is_label(found, column, SHORTEST_RUN)]
+    return list(filter(has_two_runs, labels))
 
 
 def separating_marks(found: Columns, free: Sequence[int], marks: list[int], clock: Clock) -> list[int]:

@@ -16,14 +16,15 @@ from phasecast.reading.table import Line
 COMMENT_MARKS = ("#", "%", "//")
 # A column of numbers may be a clock if it runs one way in this share of its steps.
 _ONE_WAY = 0.9
+_RULE = re.compile(r"(?=.*[-=_~]{5})[-=_~+|:,;\s]+")
 
 
 class Fit(enum.Enum):
     """How a line compares with the rows."""
 
-    #: Blank, or a comment.
+    #: Blank, a comment or a rule.
     NOTHING = enum.auto()
-    #: Only separators.
+    #: Only separators, and marks such as "-".
     EMPTY_ROW = enum.auto()
     ROW = enum.auto()
     #: As wide as a row, with something else in place of a value.
@@ -98,8 +99,10 @@ class Shape:
             return Fit.ROW
         if not any(cells):
             return Fit.EMPTY_ROW if len(cells) > 1 or line.text.strip() == '""' else Fit.NOTHING
-        if is_comment(line):
+        if is_comment(line) or _RULE.fullmatch(line.text):
             return Fit.NOTHING
+        if len(cells) == self.width and not re.search(r"[\w∞]", "".join(cells)):
+            return Fit.EMPTY_ROW
         present = [column for column in self.valued if column < len(cells)]
         misfits = [c for c in present if (kind := kind_of(cells[c])) is not self.kinds[c] and kind is not Kind.BLANK]
         beyond = cells[self.width :]
