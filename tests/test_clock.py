@@ -52,6 +52,9 @@ def next_dates(recording, steps):
         ("1250ms", "%F %T.%f"),
         ("1250ms", "%d.%m.%Y %T,%f"),
         ("W-MON", "%G-W%V"),
+        ("MS", "%Y.%m"),
+        ("D", "%d. %m. %Y"),
+        ("90min", "%Y%m%d %H%M%S"),
     ],
 )
 def test_dates_in_one_column(frequency, layout, recording_of):
@@ -59,6 +62,36 @@ def test_dates_in_one_column(frequency, layout, recording_of):
     if frequency == "1250ms":
         dates += pd.Timedelta(hours=3)
     assert dates_of(recording_of(table(when=dates.strftime(layout)).rename(columns={"when": "date"}))) == list(dates)
+
+
+def test_a_given_layout_makes_dates_of_numbers(read):
+    dates = pd.date_range("2001-01-01", periods=400)
+    assert dates_of(read(table(day=dates.strftime("%d%m%y")).to_csv(index=False), date_format="%d%m%y")) == list(dates)
+
+
+def test_pm_between_spaces(read):
+    dates = pd.date_range("2021-06-13 09:00", periods=60, freq="30min")
+    assert dates_of(read([f"{date:%m/%d/%Y %I:%M:%S %p} {x}" for date, x in zip(dates, X, strict=False)])) == list(
+        dates
+    )
+
+
+def test_a_loggers_events_do_not_set_the_clock(recording_of):
+    samples = table(date=pd.date_range("2021-06-13", periods=60, freq="15min"))
+    samples.loc[[9, 59], "x"] = np.nan
+    events = pd.DataFrame(
+        {
+            "date": pd.to_datetime(["2021-06-13 05:07:13", "2021-06-13 06:00:00", "2021-06-13 14:52:40"]),
+            "button": "Logged",
+        }
+    )
+    found = recording_of(pd.concat([samples, events]).sort_values("date", kind="stable", ignore_index=True))
+    assert found.dt == 15
+    assert_array_equal(found.runs[0][:, 0], samples["x"])
+
+
+def test_last_working_days_are_months():
+    assert pc.read(pd.Series(X[:60], pd.date_range("2020", periods=60, freq="BME"))).time_unit == "months"
 
 
 def test_quarters(recording_of):
@@ -91,6 +124,10 @@ def test_dates_before_1677(read):
         ("W-MON", {"year": "%G", "week": "%V"}),
         ("3h", {"YY": "%y", "MM": "%m", "DD": "%d", "hh": "%H", "mm": "%M"}),
         ("3h", {"date": "%F", "hour": "%H"}),
+        ("3h", {"STN": "260", "MESS_DATUM": "%Y%m%d", "HH": "%H"}),
+        ("3h", {"Date": "%d/%m/%Y", "Time": "%H.%M.%S"}),
+        ("3h", {"Year": "%Y", "DoY": "%j", "Hour Ending": "%H"}),
+        ("D", {"D": "%d", "M": "%m", "Y": "%Y"}),
         ("3h", {"date": "%Y%m%d", "time": "%T"}),
         ("90min", {"Date": "%d/%m/%Y", "Time": "%I:%M %p"}),
         ("90min", {"Year": "%Y", "DOY": "%j", "Hour": "%H%M"}),

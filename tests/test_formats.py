@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import sys
+import wave
 import zipfile
 
 import h5py
@@ -93,10 +94,19 @@ def test_records_sound_and_parquet(tmp_path):
     assert_array_equal(pc.read(tmp_path / "sound.wav").runs[0], counts)
 
 
-def test_a_clipped_sound_has_no_fill_values(tmp_path):
-    counts = np.where(T == 9, 32767, VALUES[:, 0] * 100).astype(np.int16)
-    wavfile.write(tmp_path / "click.wav", 8000, counts)
-    assert_array_equal(pc.read(tmp_path / "click.wav").runs[0][:, 0], counts)
+def test_a_sound_of_24_bits_has_no_clock_and_no_fill_values(tmp_path):
+    counts = np.c_[np.where(T == 9, 32767, VALUES[:, 0] * 100), 4 * T].astype("<i4")
+    with wave.open(str(tmp_path / "click.wav"), "wb") as file:
+        file.setparams((2, 3, 8000, 0, "NONE", ""))
+        file.writeframes(counts.reshape(-1, 1).view(np.uint8)[:, :3].tobytes())
+    assert_array_equal(pc.read(tmp_path / "click.wav").runs[0], counts)
+
+
+def test_packed_values_in_hdf5(tmp_path):
+    with h5py.File(tmp_path / "packed.h5", "w") as file:
+        file["x"] = np.int16([7, -1, 12, 3, 9])
+        file["x"].attrs.update({"scale_factor": 0.5, "add_offset": 20, "_FillValue": -1})
+    assert_array_equal(pc.read(tmp_path / "packed.h5").runs[0][:, 0], [23.5, np.nan, 26, 21.5, 24.5])
 
 
 @pytest.mark.parametrize("suffix", PACKERS)

@@ -178,6 +178,8 @@ EXPORTS = [
         "A B",
         0.002,
     ),
+    ("serial monitors", rows("[{date}.123] {a},{b}"), "x2 x3", 10),
+    ("Rigol DS", ["X,A,B,Start,Increment,", ",Volt,Volt,-6e-03,2e-03,", *rows(",{a},{b},")], "A B", 0.002),
     (None, ["Time,A,B", "(ms),(V),(V)", "", *rows("{t},{a},{b}")], "A B", 0.002),
     (None, ["'Elapsed time','A','B'", "'hh:mm:ss.mmm','mV','mV'", *rows("'0:0{t:.3f}',{a},{b}")], "A B", 0.002),
     (
@@ -195,7 +197,7 @@ EXPORTS = [
     (None, ["Channel :,CH1,CH2", "Time interval :,2000.0uS,2000.0uS", "index,A,B", *rows("{k},{a},{b}")], "A B", 0.002),
     (None, ["# sampling period (ms): 2", *rows("{a} {b}")], "x1 x2", 0.002),
     (None, ["Sampling rate: 0.5 kHz", "A;B", *rows("{a};{b}")], "A B", 0.002),
-    ("Arduino serial monitor", rows("10:00:0{t:.3f} -> {a},{b}"), "x2 x3", 0.002),
+    ("serial monitors", rows("10:00:0{t:.3f} -> {a},{b}"), "x2 x3", 0.002),
 ]
 
 
@@ -209,6 +211,25 @@ def test_an_export_reads_right(layout, lines, names, dt, read):
     assert [note for note in found.notes if "layout" in note] == (
         [f"Read in the layout of {layout}."] if layout else []
     )
+
+
+@pytest.mark.parametrize(
+    ("setting", "dt"),
+    [
+        ("Sample Rate: 10 sec", 10),
+        ("Sampling rate: 100 ms", 0.1),
+        ("Sample rate,1000", 1e-3),
+        ("Sample rate: 44 100 Hz", 1 / 44_100),
+        ("Sample rate: 10,000 Hz", 1e-4),
+        ("Time interval:,2.5uS", 2.5e-6),
+        ("Time period: 1990-2020", 1),
+        ("Sampling period: 12 March 2019 to 3 May", 1),
+        ("Ts = 350 K", 1),
+    ],
+)
+@pytest.mark.parametrize("lines", [["A,B", *rows("{a},{b}")], ["A", *rows("{a}")]])
+def test_an_interval_above_the_table(setting, dt, lines, read):
+    assert read([setting, *lines]).dt == pytest.approx(dt)
 
 
 def test_every_layout_is_tested_and_in_the_manual():

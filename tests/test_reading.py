@@ -39,6 +39,9 @@ SAME = {
     "a column of labels": FRAME.assign(site="north").to_csv(index=False),
     "a label that is misspelt once": FRAME.assign(site=["north"] * 39 + ["nort"]).to_csv(index=False),
     "rules": ["=" * 20, HEADER, *ROWS[:9], "-" * 20, *ROWS[9:], "+-----+-----+"],
+    "a serial number on the first row": [HEADER + ",Serial", ROWS[0] + ",10012", *ROWS[1:]],
+    "a setting that names a time": ["Start time,Monday,morning", "", HEADER, *ROWS],
+    "a yearly total": [HEADER, *ROWS, "2021 Total,1,2"],
     "a station's number": FRAME.assign(site_no="00123").to_csv(index=False),
     "Windows-1252": CLEAN.encode("cp1252"),
     "carriage returns": CLEAN.replace("\n", "\r"),
@@ -171,6 +174,10 @@ def test_a_fill_value_is_never_a_measurement_unless_it_is_said_to_be(code, read)
     assert read(lines, missing="NaN").runs[0][5, 0] == code
 
 
+def test_a_low_pressure_is_no_code(read):
+    assert read(["p", *(1013 + VALUES[:, 0]), 999.9]).runs[0][-1, 0] == 999.9
+
+
 def test_large_measurements_are_no_codes(read):
     for values in (
         1e22 * (2 + VALUES[:, 0]),
@@ -211,6 +218,10 @@ def test_a_year_to_a_row_with_named_months(read):
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "not a text"),
         ([HEADER, *ROWS[:3], "1.5,1,2,3", *ROWS[4:]], "line 5 has 4 columns"),
         ([*ROWS, *(f"{row},1" for row in ROWS[:5])], "line 41 has 4 columns"),
+        ([HEADER, *(row.rpartition(",")[0] for row in ROWS[:9]), *ROWS[9:]], "line 2 has 2 columns"),
+        (["month,a", *(f"{month} 1990,1.5" for month in ("Jan", "Feb", "Mär", "Apr", "Jun"))], "line 4.*Mär"),
+        (["day;count", *(f"{k + 1:02}.01.2021;9.{700 + k}" for k in range(20))], "decimals or thousands"),
+        ([f'{{"t": {t}, "a": {a}, "b": {b}}}' for t, a, b in FRAME.to_numpy()], "not a number"),
         ([HEADER, *ROWS[:9], *ROWS[5:]], "line 11: the time goes back"),
         ([HEADER, *ROWS[:9], "4.0,1,2", *ROWS[9:]], "line 11: the time repeats"),
         ([HEADER, *ROWS[:5], "2.5,inf,1", *ROWS[6:]], "line 7.*infinite"),

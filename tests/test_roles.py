@@ -64,6 +64,9 @@ MEASURED = {
     "mm": K**2 % 7 + 1,
     "valve": (K > 50) * 1,
     "constant": 5.0,
+    "T_out": 20 + 60 * (1 - np.exp(-K / 30)),
+    "Id": np.round(2 * Y),
+    "hours": np.round(6 + 5 * Y),
     "sensor": np.round(3 * Y),
     "series": Y,
 }
@@ -93,6 +96,24 @@ def test_a_long_table_becomes_runs(order, clock, marks, recording_of):
     found = recording_of(frame)
     assert (found.names, found.dt) == (("x",), 1 if "date" in clock else 0.25)
     assert_array_equal(found.runs, X.reshape(3, 40, 1))
+
+
+@pytest.mark.parametrize("clock", [{"year": 1900 + K}, {"seconds": K / 4}])
+def test_a_rising_t_gives_way_to_a_regular_clock(clock, recording_of):
+    assert recording_of(pd.DataFrame({**clock, "t": np.sqrt(K), "x": X})).names == ("t", "x")
+
+
+@pytest.mark.parametrize("name", ["min", "mm"])
+@pytest.mark.parametrize("clock", [{"year": 1900 + K}, {"date": DAYS[K // 24], "hour": K % 24}])
+def test_a_part_that_the_date_does_not_need_is_a_measurement(name, clock, recording_of):
+    found = recording_of(pd.DataFrame({**clock, name: K**2 % 11 + 1, "x": X}))
+    assert (found.names, found.dt) == ((name, "x"), 1)
+
+
+def test_short_runs_and_runs_with_two_numbers(recording_of):
+    for marks in ({"chick": K // 12}, {"store": K // 24, "item": K // 12 % 2}):
+        found = recording_of(pd.DataFrame({**marks, "time": K % 12, "x": X}))
+        assert_array_equal(found.runs, X.reshape(10, 12, 1))
 
 
 def test_runs_are_found_where_the_time_starts_again(read):
@@ -142,9 +163,14 @@ GRID = {"time": DAYS, "variable": ["x", "y"]}
         pl.from_pandas(ZONED).lazy(),
         pl.DataFrame({"day": DAYS.date.tolist(), "x": X, "y": Y, "site": "north"}),
         pa.Table.from_pandas(ZONED),
+        pa.RecordBatch.from_pandas(ZONED),
         pa.table({"date": DAYS.strftime("%F").tolist(), "x": X, "y": Y}),
         xr.DataArray(np.c_[X, Y], GRID, list(GRID)),
         xr.DataArray(np.c_[X, Y], GRID, list(GRID)).T.assign_coords(height=2.0),
+        xr.DataArray(np.c_[X, Y], GRID, list(GRID)).expand_dims(lat=[52.0]),
+        xr.Dataset(
+            {"x": ("time", X), "y": ("time", Y), "time_bnds": (("time", "nv"), np.c_[K, K + 1])}, {"time": DAYS}
+        ),
         xr.Dataset({"x": ("obs", X), "y": ("obs", Y), "gain": 3}, {"when": ("obs", DAYS)}),
     ],
 )
@@ -153,6 +179,7 @@ def test_other_libraries_frames_keep_their_names_and_dates(data):
     assert forecast.names == ("x", "y")
     assert forecast.t[0] in (np.datetime64("2024-06-29"), np.datetime64("2020-04-30"))
     assert_array_equal(forecast.values, pc.forecast(np.c_[X, Y], 1, method="linear").values)
+    assert pc.fit(data, method="linear").filter(data).shape == (120, 2)
 
 
 def test_other_libraries_series_have_no_axis_for_variables():
@@ -169,6 +196,24 @@ def test_rows_that_continue_a_record_keep_its_roles():
         updated = model.update(rows)
         assert updated.forecast(1).t[0] == 31.25
         assert_array_equal(updated.latest.runs[0][-5:, 0], K[:5])
+
+
+@pytest.mark.parametrize("rows", [1, 3, 20])
+@pytest.mark.parametrize(
+    ("clock", "dt"),
+    [
+        ({"n": K + 1}, None),
+        ({"n": K + 1}, 0.5),
+        ({"sample": K + 1}, 0.5),
+        ({"date": DAYS[K // 24].strftime("%F"), "time": [f"{k % 24}:00" for k in K]}, None),
+        ({"date": DAYS[K // 24], "hour": K % 24}, None),
+        ({"time": [f"{k % 24}:00:00" for k in K]}, None),
+    ],
+)
+def test_an_update_is_on_the_clock_of_the_whole_frame(clock, dt, rows):
+    frame = pd.DataFrame({**clock, "x": X})
+    updated = pc.fit(frame[:96], dt=dt, method="linear").update(frame[96 : 96 + rows])
+    assert updated.forecast(1).t[0] == pc.forecast(frame[: 96 + rows], 1, dt=dt, method="linear").t[0]
 
 
 def test_filtering_puts_each_row_of_a_long_table_back():

@@ -13,7 +13,7 @@ from phasecast.errors import InputError
 _SECONDS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 _PARTS_OF_MONTHS = ("month", "half month")
 _MONTH_END, _DAYS_IN_A_YEAR = 31, 365.2425
-_MONDAY_TO_FRIDAY = (0, 1, 2, 3, 4)
+_MONDAY_TO_FRIDAY, _LONG_WEEKEND = (0, 1, 2, 3, 4), 3
 # Dates that avoid some weekdays skip them on purpose if they fill this share of the others, for this many weeks.
 _FILLED, _FEWEST_WEEKS = 0.7, 4
 # The usual step is judged from this many.
@@ -148,8 +148,12 @@ def instants(index: Any) -> NDArray[np.datetime64]:
 def _pattern_of_days(dates: Any, step: float) -> tuple[str, tuple[int, ...]]:
     """The unit and its days, for different dates that are this many days apart, and one at least."""
     of_month = _day_of_month(dates)
-    if step >= 28 and dates.to_period("M").is_unique and min(np.ptp(of_month), np.ptp(dates.day)) <= 3:
-        return "month", (_MONTH_END if dates.is_month_end.all() else int(np.median(dates.day)),)
+    if step >= 28 and dates.to_period("M").is_unique:
+        # The first or last working day of a month varies by up to a long weekend.
+        if np.ptp(dates.day) <= _LONG_WEEKEND and not dates.is_month_end.all():
+            return "month", (int(np.median(dates.day)),)
+        if (dates.days_in_month - dates.day <= _LONG_WEEKEND).all():
+            return "month", (_MONTH_END,)
     if 13 <= step <= 18 and len(dates) > 4 and len(twice := np.unique(of_month)) == 2:
         return "half month", tuple(twice.tolist())
     weekdays = tuple(np.unique(dates.day_of_week).tolist())

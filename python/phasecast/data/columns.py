@@ -13,7 +13,9 @@ from phasecast.arraytypes import FloatArray, IntArray
 from phasecast.errors import InputError
 from phasecast.reading import numerals
 from phasecast.reading.cells import QUANTITY, UNCALCULATED, WRAPPING, Kind, is_word, kind_of
-from phasecast.reading.column_names import names_time
+from phasecast.reading.column_names import names_clock, names_time
+from phasecast.reading.dates import in_layout
+from phasecast.reading.durations import DOTTED_TIME
 from phasecast.reading.read_options import Column
 from phasecast.reading.table import Table
 
@@ -30,6 +32,7 @@ class Columns:
         self._numbers: dict[int, FloatArray] = {}
         self._codes: dict[int, IntArray] = {}
         self.kinds = [self._kind(column) for column in range(len(table.columns))]
+        self._find_times_in_disguise()
         if table.lines is not None:
             self._name_from_labels()
 
@@ -132,10 +135,25 @@ class Columns:
         if 2 * len(quantities) > len(known) and _are_measured(quantities):
             return Kind.NUMBER
         # Numbers in a form that is not known must be asked about, not passed over. So must dates.
-        if 2 * sum(bool(re.match(r"\W{0,2}\d+[.,]\d", word)) for word in words) > len(known):
+        if 2 * sum(bool(re.match(r"\W{0,2}\d+[.,]\d|.*\d[.,]\d+\W{0,2}$", word)) for word in words) > len(known):
             return Kind.DATE if names_time(self.table.names[column]) else Kind.NUMBER
         is_unknown_date = names_time(self.table.names[column]) and not any(map(str.isalpha, words)) and len(words) > 1
         return Kind.DATE if is_unknown_date and all(any(map(str.isdigit, word)) for word in words) else Kind.TEXT
+
+    def _find_times_in_disguise(self) -> None:
+        """Dates that only `date_format` shows to be so, and times of day such as 18.00.00 beside a date."""
+        if (layout := self.options.date_format) and not {Kind.DATE, Kind.DURATION} & set(self.kinds):
+            fitting = [
+                column
+                for column in range(len(self))
+                if all(in_layout(cell, layout) for cell in self.examples(column)[:3])
+            ]
+            for column in sorted(fitting, key=lambda own: not names_clock(self.table.names[own]))[:1]:
+                self.kinds[column] = Kind.DATE
+        for column in range(1, len(self)):
+            is_second_date = self.kinds[column - 1 : column + 1] == [Kind.DATE, Kind.DATE]
+            if is_second_date and all(DOTTED_TIME.fullmatch(str(cell)) for cell in self.examples(column)):
+                self.kinds[column] = Kind.DURATION
 
     def _with_kinds(self, cells: Any) -> list[tuple[Any, Kind]]:
         found = (
@@ -164,13 +182,22 @@ class Columns:
         printed = (row[c] for row in self.table.printed for c in range(len(row)) if self.kinds[c] is Kind.NUMBER)
         return numerals.decimal_mark(printed) or next(filter(None, map(numerals.decimal_mark, texts)), None)
 
+    def _points_may_group(self, cells: Any) -> bool:
+        """Only beside the semicolons of such a locale, where 1.234 stands by 987 or the dates have points too."""
+        if self.table.separator != ";":
+            return False
+        dates = (self.examples(column)[0] for column in range(len(self)) if self.kinds[column] is Kind.DATE)
+        return any(re.match(r"\d+\.", str(date)) for date in dates) or any(
+            re.fullmatch(r"[-+]?\d+", str(cell)) for cell in cells
+        )
+
     def _converted(self, column: int) -> FloatArray:
         cells = self.table.columns[column]
         if cells.dtype.kind in "biuf":
             return np.asarray(cells.to_numpy(), dtype=float)
         cells = cells.to_numpy(dtype=object)
         decimal = self.options.decimal or numerals.decimal_mark(cells) or self._decimal_of_others
-        if decimal is None and (row := numerals.doubtful_row(cells, self.table.separator)) is not None:
+        if decimal is None and (row := numerals.doubtful_row(cells, self._points_may_group(cells))) is not None:
             mark = "," if "," in cells[row] else "."
             raise InputError(
                 f'{self.table.place(row, column)} holds "{cells[row]}", where "{mark}" may mark decimals or thousands. '
@@ -187,10 +214,10 @@ class Columns:
         values, unread = numerals.to_numbers(cells, decimal or ".", self.missing, around)
         if unread.any():
             rows = np.flatnonzero(unread)
-            raise InputError(f"{self.table.place(rows[0], column)} {self._fault(cells, rows, decimal or '.')}")
+            raise InputError(f"{self.table.place(rows[0], column)} {self._fault(column, cells, rows, decimal or '.')}")
         return values
 
-    def _fault(self, cells: Any, rows: IntArray, decimal: str) -> str:
+    def _fault(self, column: int, cells: Any, rows: IntArray, decimal: str) -> str:
         """What is wrong with the first of these rows, and a way out that loses no measurement unsaid."""
         cell, table = cells[rows[0]], self.table
         if isinstance(cell, complex | np.complexfloating):
@@ -206,6 +233,8 @@ class Columns:
         )
         if str(cell) in marks and len(marks) <= _MOST_MARKS and isinstance(cell, str):
             return f"{holds}. If it marks a gap, pass {table.advice(missing=[*self.options.missing, *marks])}."
+        if 2 * len(rows) > len(cells) and names_clock(table.names[column]):
+            return f"{holds}. If it is a date, give its layout with date_format= (--date-format), as for strptime."
         if 2 * len(rows) > len(cells):
             return f"{holds}. Choose the variables without that column, with columns= (--columns)."
         damaged = [row for row in rows if str(cells[row]) not in marks]

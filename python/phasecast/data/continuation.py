@@ -14,6 +14,7 @@ from phasecast.data.in_memory import unpack
 from phasecast.data.recording import Recording, assemble
 from phasecast.data.source import Source
 from phasecast.errors import InputError
+from phasecast.reading.durations import DAY, longest_step
 from phasecast.reading.frames import as_pandas
 
 # New stamps that are all within this many samples of the grid are off it only through rounding.
@@ -66,7 +67,10 @@ def extended(run: Recording, new_rows: Data, t: Any = None) -> Recording:
     if sources[0].stamps is None:
         ahead, times = new.positions[0] + 1, run.times_ahead(new.samples)
     else:
-        ahead, times = (new.times[0] - now) / run.dt, new.times[0]
+        times = new.times[0]
+        if not run.calendar and np.asarray(sources[0].stamps).dtype.kind == "m" and times[0] <= now:
+            times = times + _days_passed(times[0], now, run.dt)
+        ahead = (times - now) / run.dt
         if ahead[0] <= 0:
             first, last = new.stamps(times[:1])[0], run.stamps(run.times[0][-1:])[0]
             advice = " If their index only numbers them, pass .to_numpy()." if sources[0].counts_rows else ""
@@ -77,6 +81,12 @@ def extended(run: Recording, new_rows: Data, t: Any = None) -> Recording:
             ahead = np.rint(ahead)
     added = dataclasses.replace(new, times=(times,), positions=(run.positions[0][-1] + ahead,))
     return joined(run, added)
+
+
+def _days_passed(time_of_day: float, now: float, dt: float) -> float:
+    """In seconds; none unless that puts the time just after the record's end."""
+    days = DAY * ((now - time_of_day) // DAY + 1)
+    return float(days) if time_of_day < DAY and time_of_day + days - now <= longest_step(DAY, dt) else 0.0
 
 
 def joined(run: Recording, later: Recording) -> Recording:
@@ -130,10 +140,9 @@ def _named(names: tuple[str, ...]) -> bool:
 
 def _labelled_like(data: Data, recording: Recording, values: FloatArray) -> Any:
     if not hasattr(data, "iloc"):
+        frame = as_pandas(data, "data")
         flat = (
-            recording.one_dimensional
-            if isinstance(data, Recording)
-            else len(getattr(data, "shape", None) or np.shape(data)) == 1
+            recording.one_dimensional if isinstance(data, Recording) else np.ndim(data if frame is None else frame) == 1
         )
         return values[:, 0] if flat and values.shape[1] == 1 else values
     import pandas as pd

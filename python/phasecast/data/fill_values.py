@@ -7,9 +7,7 @@ from phasecast.data.columns import Columns
 from phasecast.errors import InputError
 from phasecast.reporting import counted
 
-_NINES = np.array(
-    [float(f"{first}{'9' * more}.{'9' * decimals}") for first in "9" for more in range(9) for decimals in range(5)]
-)
+_NINES = np.array([float(f"{'9' * digits}.{'9' * decimals}") for digits in range(1, 10) for decimals in range(5)])
 _USUAL = np.array([*-_NINES[1:], *_NINES[_NINES > 999], -6999, -7999, -8888, -888, -777, -7777])
 # These may well be measured: the ends of a converter's range, and small codes.
 _LESS_USUAL = np.array(
@@ -77,4 +75,5 @@ def _far(values: FloatArray, marked: BoolArray, ranges: float) -> BoolArray:
     if not len(others):
         return np.zeros(len(values), bool)
     with np.errstate(all="ignore"):
-        return marked & (np.abs(values - others.mean()) > ranges * np.ptp(others))
+        # A code lies further from zero than what is measured, unlike a pressure of 999.9 among others of 1013.
+        return marked & (np.sign(values) * (values - others.mean()) > ranges * np.ptp(others))

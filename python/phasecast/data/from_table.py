@@ -49,7 +49,7 @@ def sources_in(table: Table, *, dt: float | None = None, ask: bool = False, gues
         lines=table.lines,
         notes=tuple(_notes(found, roles, values, timing)),
     )
-    return [_run_of(whole, table, rows, roles.clock, timing) for rows in runs]
+    return [_run_of(whole, table, rows, roles.clock, timing, dt) for rows in runs]
 
 
 def _is_empty(column: FloatArray) -> bool:
@@ -71,7 +71,9 @@ def _stated_timing(found: Columns) -> Timing | None:
     return found.table.timing or timing_in("\n".join(settings))
 
 
-def _run_of(whole: Source, table: Table, rows: IntArray, clock: Clock | None, timing: Timing | None) -> Source:
+def _run_of(
+    whole: Source, table: Table, rows: IntArray, clock: Clock | None, timing: Timing | None, dt: float | None
+) -> Source:
     is_whole = len(rows) == len(table) and rows[0] == 0
     run = whole if is_whole else dataclasses.replace(whole, values=whole.values[rows], rows=rows)
     stamps = None if clock is None else clock.stamps if is_whole else clock.stamps[rows]
@@ -82,9 +84,10 @@ def _run_of(whole: Source, table: Table, rows: IntArray, clock: Clock | None, ti
     if clock is None:
         return run
     name = table.names[clock.columns[0]] if len(clock.parts) == 1 else ""
-    # In a few further rows, only its name could show a column to be a counter.
-    is_recognisable = not clock.counts_rows or names_counter(name) or clock.columns[0] < table.index_levels
-    time_name = name if name and is_recognisable else None
+    if dt is not None and clock.counts_rows and not names_counter(name) and clock.columns[0] >= table.index_levels:
+        # Further rows could not be known to have such a counter, so it stands for the numbers of the rows.
+        name, stamps = "", clock.stamps[rows] - clock.stamps[rows[0]]
+    time_name = name or None
     return dataclasses.replace(
         run, stamps=stamps, time_name=time_name, counts_rows=clock.counts_rows, printed=clock.printed
     )

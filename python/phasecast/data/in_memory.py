@@ -20,14 +20,20 @@ from phasecast.reading.table import Table
 
 
 def unpack(
-    data: Data, t: Any, label: str, *, variables: Sequence[str] | None = None, time_name: str = ""
+    data: Data,
+    t: Any,
+    label: str,
+    *,
+    dt: float | None = None,
+    variables: Sequence[str] | None = None,
+    time_name: str = "",
 ) -> list[Source]:
     """One run, or those of a long table.
 
     `variables` and `time_name` are those of a record that the data continue.
     """
     if (frame := as_pandas(data, label)) is not None:
-        return _from_frame(frame, t, label, variables, time_name)
+        return _from_frame(frame, t, label, dt, variables, time_name)
     if isinstance(t, str):
         raise InputError(f"t={t!r} names a column, but {label} is not a DataFrame. Pass the times themselves.")
     values = checks.real_array(label, data, allow_missing=True)
@@ -48,7 +54,9 @@ def as_stamps(t: Any) -> Any:
     return clock_of(found, parts_given(found, [0])).stamps
 
 
-def _from_frame(frame: Any, t: Any, label: str, variables: Sequence[str] | None, time_name: str) -> list[Source]:
+def _from_frame(
+    frame: Any, t: Any, label: str, dt: float | None, variables: Sequence[str] | None, time_name: str
+) -> list[Source]:
     checks.within_limit(f"The number of values in {label}", frame.size, checks.MAX_VALUES, "Use a part of it.")
     if frame.ndim == 2:
         checks.check_orientation(frame.shape, label)
@@ -66,6 +74,6 @@ def _from_frame(frame: Any, t: Any, label: str, variables: Sequence[str] | None,
         options = dataclasses.replace(options, columns=(1,))
     elif variables and set(variables) <= set(labels):
         options = dataclasses.replace(options, columns=tuple(variables))
-    sources = sources_in(frame_table(frame, label, options), guess=variables is None)
+    sources = sources_in(frame_table(frame, label, options), dt=dt, guess=variables is None)
     sources = [dataclasses.replace(source, one_dimensional=frame.ndim == 1) for source in sources]
     return [dataclasses.replace(sources[0], stamps=as_stamps(t))] if has_times else sources

@@ -100,7 +100,7 @@ class Recording:
             raise InputError("There are no runs.")
         if t is not None and len(t) != len(runs):
             raise InputError(f"t needs one array of times for each run: it has {len(t)}, for {len(runs)} runs.")
-        unpacked = (unpack(run, None if t is None else t[i], f"runs[{i}]") for i, run in enumerate(runs))
+        unpacked = (unpack(run, None if t is None else t[i], f"runs[{i}]", dt=dt) for i, run in enumerate(runs))
         return assemble([source for sources in unpacked for source in sources], dt, names)
 
     @property
@@ -177,7 +177,7 @@ class Recording:
 
 def as_recording(data: Data, *, dt: float | None = None, t: Any = None) -> Recording:
     if not isinstance(data, Recording):
-        return assemble(unpack(data, t, "data"), dt, None)
+        return assemble(unpack(data, t, "data", dt=dt), dt, None)
     if t is not None or (dt is not None and dt != data.dt):
         raise InputError("A Recording has its own times. Give dt= or t= when you make it, not here.")
     return data

@@ -8,6 +8,7 @@ import numpy as np
 
 from phasecast.data import clock_columns
 from phasecast.data.columns import Columns
+from phasecast.data.date_parts import goes_round, unnamed_parts
 from phasecast.data.runs import (
     RESTARTS,
     SHORTEST_RUN,
@@ -111,10 +112,10 @@ def _find_clock(found: Columns, free: list[int], marks: list[int], *, guess: boo
         return indexed, marks + _further_marks(found, free, marks, indexed)
     if not guess:
         return clock_columns.named_counter(found, free), marks
-    if not marks and not clock_columns.unnamed_parts(found, free):
+    if not marks and not unnamed_parts(found, free):
         restarting = clock_columns.restarting_clocks(found, free)
         marks = next(filter(None, (_further_marks(found, free, [], clock) for clock in restarting)), [])
-    free = [column for column in _without(free, marks) if not clock_columns.goes_round(found, column)]
+    free = [column for column in _without(free, marks) if not goes_round(found, column)]
     runs = runs_by(found, marks)
     clock = clock_columns.guessed_clock(found, free, runs)
     if clock and NUMBER in clock.parts and clock_columns.counts_rows(found, clock.columns[0], runs):

@@ -9,11 +9,11 @@ import numpy as np
 from phasecast.arraytypes import FloatArray, IntArray
 from phasecast.data.columns import Columns
 from phasecast.data.sampling import find_grid
-from phasecast.data.stamps import Clock
+from phasecast.data.stamps import NUMBER, Clock
 from phasecast.data.timeline import LARGEST_TIME
 from phasecast.errors import InputError
 from phasecast.reading.cells import Kind
-from phasecast.reading.column_names import names_any_part, names_device, names_run
+from phasecast.reading.column_names import names_any_part, names_clock, names_device, names_run
 from phasecast.reading.read_options import NONE
 
 Rows = IntArray | slice
@@ -21,7 +21,7 @@ ONE_RUN = (slice(None),)
 
 #: As the value of `run`, begins a run wherever the time goes back.
 RESTARTS = "restarts"
-#: Runs have this many rows on average; or the second, if only the clock shows a column of numbers to mark them.
+#: Runs have this many rows on average; or the second, where that is all that shows a column of numbers to mark them.
 SHORTEST_RUN, SHORTEST_GUESSED_RUN = 4, 16
 # Stamps that run one way in this share of their steps are a clock with a fault.
 _MOSTLY = 0.9
@@ -99,13 +99,15 @@ def named_marks(found: Columns, free: Sequence[int]) -> list[int]:
     names, levels = found.table.names, found.table.index_levels
 
     def is_called_so(column: int) -> bool:
-        if found.kinds[column] is Kind.TEXT:
-            return names_run(names[column]) or names_device(names[column]) or column < levels
-        return names_run(names[column]) and _is_whole(found, column)
+        if found.kinds[column] is not Kind.TEXT:
+            return names_run(names[column]) and _is_whole(found, column) and _comes_in_turn(found.codes(column))
+        # A serial monitor may print each sensor on a line of its own.
+        is_prompt = all(str(cell).endswith(":") for cell in found.examples(column))
+        return names_run(names[column]) or names_device(names[column]) or column < levels or is_prompt
 
     def has_two_runs(column: int) -> bool:
         """A name that is misspelt in one row makes none."""
-        return np.count_nonzero(np.bincount(found.codes(column).clip(0)) >= SHORTEST_RUN) > 1
+        return bool(np.count_nonzero(np.bincount(found.codes(column).clip(0)) >= SHORTEST_RUN) > 1)
 
     labels = [column for column in free if is_called_so(column) and _is_label(found, column, SHORTEST_RUN)]
     return list(filter(has_two_runs, labels))
@@ -121,28 +123,47 @@ def separating_marks(found: Columns, free: Sequence[int], marks: list[int], cloc
         if repeats < _MANY_REPEATS * len(clock.ticks):
             return []
 
-    def is_text(column: int) -> bool:
-        return found.kinds[column] is Kind.TEXT or column < found.table.index_levels
+    names = found.table.names
 
-    candidates = [
-        column for column in free if _is_label(found, column, SHORTEST_RUN if is_text(column) else SHORTEST_GUESSED_RUN)
-    ]
-    labels = sorted(candidates, key=is_text, reverse=True)[:_MOST_LABELS_TRIED]
-    for tried in [*([column] for column in labels), *map(list, itertools.combinations(filter(is_text, labels), 2))]:
+    def is_surely_a_label(column: int) -> bool:
+        return found.kinds[column] is Kind.TEXT or column < found.table.index_levels or names_run(names[column])
+
+    is_guessed = NUMBER in clock.parts and not names_clock(names[clock.columns[0]])
+    shortest = {
+        column: SHORTEST_GUESSED_RUN if is_guessed and not is_surely_a_label(column) else SHORTEST_RUN
+        for column in free
+    }
+    candidates = [column for column in free if _is_label(found, column, shortest[column])]
+    labels = sorted(candidates, key=is_surely_a_label, reverse=True)[:_MOST_LABELS_TRIED]
+    for tried in [*([column] for column in labels), *map(list, itertools.combinations(labels, 2))]:
         runs = runs_by(found, marks + tried, clock)
         if SHORTEST_RUN * len(runs) > len(clock.ticks) or order_of(clock.ticks, runs) <= max(before, Order.MOSTLY):
             continue
-        column = tried[0]
-        if before is Order.WITH_REPEATS and (not is_text(column) or names_any_part(found.table.names[column])):
-            # Depths and sensors look no different from hours and shifts.
-            table = found.table
-            raise InputError(
-                f"{table.label} has each time once for each value of column {table.title(column)}. If that marks "
-                f"separate runs, pass {table.advice(run=found.reference(column))}. If the rows are one series, pass "
-                f"{table.advice(time=NONE, run=NONE)}."
-            )
-        return tried
+        if all(is_surely_a_label(column) and not names_any_part(names[column]) for column in tried):
+            return tried
+        if before is not Order.WITH_REPEATS:
+            # Where a label comes back, as an item does in each store, another tells its runs apart.
+            comes_back = len(runs) > found.codes(tried[0]).max() + 1
+            return [own for own in labels if own in tried or (comes_back and _is_fixed_within(found.codes(own), runs))]
+        # Depths and sensors look no different from hours and shifts.
+        table, references = found.table, list(map(found.reference, marks + tried))
+        raise InputError(
+            f"{table.label} has each time once for each value of {table.titles(tried)}. If that marks separate runs, "
+            f"pass {table.advice(run=references if references[1:] else references[0])}. If the rows are one series, "
+            f"pass {table.advice(time=NONE, run=NONE)}."
+        )
     return []
+
+
+def _comes_in_turn(codes: IntArray) -> bool:
+    """Whether labels come in blocks, or round and round. Measurements that are whole numbers do neither."""
+    count, blocks = codes.max() + 1, np.count_nonzero(np.diff(codes)) + 1
+    in_blocks = blocks == count or SHORTEST_GUESSED_RUN * blocks <= len(codes)
+    return bool(in_blocks or np.array_equal(codes[count:], codes[:-count]))
+
+
+def _is_fixed_within(codes: IntArray, runs: Sequence[Rows]) -> bool:
+    return not any(np.ptp(codes[rows]) for rows in runs)
 
 
 def _is_label(found: Columns, column: int, shortest_run: int) -> bool:

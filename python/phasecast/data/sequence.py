@@ -3,7 +3,7 @@
 import numpy as np
 
 from phasecast.arraytypes import FloatArray, IntArray
-from phasecast.data.runs import RESTARTS, SHORTEST_RUN
+from phasecast.data.runs import ONE_RUN, RESTARTS, SHORTEST_RUN, is_regular
 from phasecast.data.sampling import find_grid
 from phasecast.data.stamps import Clock, localised
 from phasecast.data.timeline import LARGEST_TIME, precision_of
@@ -14,12 +14,14 @@ from phasecast.reading.table import Table, listed_lines
 # One zone for each of the common rules of daylight saving.
 _ZONES = ("Europe/Berlin", "Europe/London", "Europe/Athens", "America/New_York", "Australia/Sydney", "Pacific/Auckland")
 _MOST_CHANGES_TRIED = 200
+# In samples.
+_OFF_THE_GRID = 0.01
 
 
 def in_sequence(table: Table, clock: Clock, values: FloatArray, rows: IntArray) -> IntArray:
     """The rows that have a time, from the oldest, and each once. What was done is added to the table's notes."""
     ticks = clock.ticks if len(rows) == len(table) else clock.ticks[rows]
-    if (ticks[1:] > ticks[:-1]).all() and not np.isnan(ticks[0]):
+    if (ticks[1:] > ticks[:-1]).all() and not np.isnan(ticks[0]) and not np.isnan(values[:, 0]).any():
         return rows
     rows = _timed_rows(table, clock, values, rows)
     ticks = clock.ticks[rows]
@@ -28,6 +30,8 @@ def in_sequence(table: Table, clock: Clock, values: FloatArray, rows: IntArray) 
     if reversible and np.count_nonzero(ticks[1:] < ticks[:-1]) > np.count_nonzero(ticks[1:] > ticks[:-1]):
         rows, ticks = rows[::-1], ticks[::-1]
         table.notes.append("The newest row comes first, so the order was reversed.")
+    rows = _without_events(table, ticks, values, rows)
+    ticks = clock.ticks[rows]
     if (ticks[1:] > ticks[:-1]).all():
         return rows
     refuse_a_change_of_clocks(table, clock, rows)
@@ -74,14 +78,30 @@ def _timed_rows(table: Table, clock: Clock, values: FloatArray, rows: IntArray) 
     if not untimed.any():
         return rows
     lost = untimed & ~np.isnan(values[rows]).all(axis=1)
-    # Under a table, values with no time are its sums or means.
-    inside = np.logical_or.accumulate(~untimed[::-1])[::-1] | (np.count_nonzero(lost) > SHORTEST_RUN)
+    # Above or below a table, a few rows with no time are its counts, sums or means.
+    inside = np.logical_or.accumulate(~untimed) & np.logical_or.accumulate(~untimed[::-1])[::-1]
+    inside |= np.count_nonzero(lost) > SHORTEST_RUN
     if (lost & inside).any():
         first = rows[lost.argmax()]
         raise InputError(f"{table.place(first, clock.columns[-1])} has no time. {table.way_to_leave_out(rows[lost])}")
     if lost.any():
         table.notes.append(f"Skipped {_listed(table, rows[lost])}, with no time.")
     return rows[~untimed]
+
+
+def _without_events(table: Table, ticks: FloatArray, values: FloatArray, rows: IntArray) -> IntArray:
+    """A logger notes a pressed button in a row with no values. Unlike a gap, it is not on the samples' grid."""
+    empty = np.isnan(values[rows]).all(axis=1)
+    sampled = ticks[~empty]
+    if not empty.any() or len(sampled) < SHORTEST_RUN or not is_regular(sampled, ONE_RUN):
+        return rows
+    grid = find_grid(sampled)
+    places = (ticks - sampled[0]) / grid.interval if grid else np.zeros(len(ticks))
+    events = empty & ((np.abs(places - np.rint(places)) > _OFF_THE_GRID) | np.isin(ticks, sampled))
+    if not events.any() or ((np.diff(ticks) > 0).all() and is_regular(ticks, ONE_RUN)):
+        return rows
+    table.notes.append(f"Skipped {_listed(table, rows[events])}, with no values and between the samples.")
+    return rows[~events]
 
 
 def _are_rounded(clock: Clock, rows: IntArray) -> bool:

@@ -5,8 +5,9 @@ import numpy as np
 from phasecast.arraytypes import FloatArray
 from phasecast.data import clock_columns
 from phasecast.data.columns import Columns
+from phasecast.data.date_parts import goes_round, repeats_the_dates, unnamed_parts
 from phasecast.data.runs import SHORTEST_RUN, Order, Rows, is_regular
-from phasecast.data.stamps import Clock, as_compact_dates
+from phasecast.data.stamps import NUMBER, Clock, as_compact_dates
 from phasecast.errors import InputError
 from phasecast.reading.cells import Kind
 from phasecast.reading.column_names import names_any_part, names_clock, names_counter, names_label, names_run
@@ -23,7 +24,7 @@ def variables_among(
     kinds = (Kind.NUMBER,) if guess else (Kind.NUMBER, Kind.BLANK)
     numeric = [column for column in free if found.kinds[column] in kinds and column >= table.index_levels]
     if guess and len(table) >= SHORTEST_RUN:
-        date_parts = clock_columns.unnamed_parts(found, free).values() if clock else ()
+        date_parts = unnamed_parts(found, free).values() if clock else ()
         measured = [
             column for column in numeric if column not in date_parts and _is_measured(found, column, clock, runs)
         ]
@@ -37,8 +38,8 @@ def variables_among(
 
 
 def is_setting(numbers: FloatArray) -> bool:
-    """Whether a column has a value only in its first row."""
-    return bool(len(numbers) >= SHORTEST_RUN and np.isnan(numbers[1]) and np.isnan(numbers[1:]).all())
+    """Whether a column has only one value, and so is no series."""
+    return bool(len(numbers) >= SHORTEST_RUN and np.isnan(numbers[:2]).any() and np.isfinite(numbers).sum() == 1)
 
 
 def _is_measured(found: Columns, column: int, clock: Clock | None, runs: list[Rows]) -> bool:
@@ -55,15 +56,21 @@ def _is_measured(found: Columns, column: int, clock: Clock | None, runs: list[Ro
         return True
     if clock_columns.counts_rows(found, column, runs):
         return False
+    if clock and NUMBER in clock.parts and np.array_equal(clock.stamps, numbers):
+        return False
     runs_one_way = (is_called or not name) and clock_columns.order_in(found, column, runs) > Order.MOSTLY
     if not is_called:
         return not (runs_one_way and is_regular(numbers, runs))
-    if clock_columns.goes_round(found, column) or as_compact_dates(found, column) is not None:
+    if (
+        goes_round(found, column)
+        or repeats_the_dates(found, column, clock)
+        or as_compact_dates(found, column) is not None
+    ):
         return False
-    is_beside_dates = clock is not None and hasattr(clock.stamps, "tz")
-    if not np.nanmax(numbers % 1, initial=0):
-        return not (runs_one_way or names_run(name) or (names_any_part(name) and is_beside_dates))
-    return not (runs_one_way and (is_regular(numbers, runs) or _follows(numbers, clock)))
+    if np.nanmax(numbers % 1, initial=0):
+        return not (runs_one_way and (is_regular(numbers, runs) or _follows(numbers, clock)))
+    names_each_row = names_run(name) and found.codes(column).max() == len(table) - 1
+    return not (runs_one_way or names_each_row)
 
 
 def _names_bookkeeping(name: str) -> bool:

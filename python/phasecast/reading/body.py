@@ -30,6 +30,7 @@ class Body:
         self._first = first_row(found, known)
         self._last = last_row(found, self._first)
         self.header, self.names = self._header(known)
+        self._take_in_wider_rows()
         #: Each has one cell for every name.
         self.rows: list[Line] = []
         #: Lines among the rows that have values, but too few or too many.
@@ -45,7 +46,7 @@ class Body:
         found = self._found
         above = [line for line in found.written(0, self._first) if line.number != self.header]
         below = found.written(self._last + 1, len(found))
-        self._refuse_lost_values([below] if self.header else [above, below])
+        self._refuse_lost_values([[line for line in above if line.number > (self.header or 0)], below])
         self._refuse_lost_names(above)
         array = np.empty((len(cells), len(self.names)), object)
         array[:] = cells
@@ -82,16 +83,34 @@ class Body:
         """Its line number, and the names."""
         found, shape, separator = self._found, self._found.shape, self._found.separator
         rows = found.among(self._first, min(self._first + ENOUGH_LINES, self._last + 1), *IN_TABLE)
+        nearby = found.among(self._first - MOST_STRAY_LINES, len(found), Fit.WRONG_WIDTH)
+        wider = [line for line in nearby if len(line.cells) > shape.width][:ENOUGH_LINES]
         if known is not None:
-            return found.given[known].number, header.given_names(found.given[known], rows, shape, separator)
+            return found.given[known].number, header.given_names(found.given[known], rows + wider, shape, separator)
         if found.options.header != NONE:
             above = [line for line in found.given[: self._first] if not found.options.skips(line.number)]
-            if chosen := header.find_header(above, rows, shape, separator):
+            if chosen := header.find_header(above, rows + wider, shape, separator):
                 return chosen[0].number, chosen[1]
             if names := header.numbers_as_names(rows, shape):
                 self._first += 1
                 return rows[0].number, names
         return None, [""] * shape.width
+
+    def _is_wider_row(self, at: int) -> bool:
+        """Whether a line fills columns that the header names, but that most rows leave off."""
+        found = self._found
+        is_below_header = 0 <= at < len(found) and found.lines[at].number > (self.header or 0)
+        return (
+            is_below_header
+            and found.fits[at] is Fit.WRONG_WIDTH
+            and found.shape.width < len(found.lines[at].cells) <= len(self.names)
+        )
+
+    def _take_in_wider_rows(self) -> None:
+        while self._is_wider_row(self._first - 1):
+            self._first -= 1
+        while self._is_wider_row(self._last + 1):
+            self._last += 1
 
     def _gather_rows(self) -> None:
         found, width = self._found, len(self.names)
@@ -112,7 +131,7 @@ class Body:
             ):
                 self._refuse_another_table(at)
                 self._interruptions.append(line)
-            elif fit is Fit.WRONG_WIDTH and not found.shape.width < len(line.cells) <= width:
+            elif fit is Fit.WRONG_WIDTH and not self._is_wider_row(at):
                 self.odd.append(line)
             elif len(line.cells) == width:
                 self.rows.append(line)

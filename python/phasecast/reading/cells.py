@@ -41,14 +41,15 @@ _BLANK = rf"{_GAP}|#[A-Z/0]+[!?]|-?nan\(\w+\)|-?1\.#(?:IND|QNAN)\d*|[-–—*.?_
 # Fortran writes D for E, and drops it from an exponent of three digits.
 _NUMBER = r"[-+−]?\s?(?:[.,]?\d[\d.,'’\s]*(?:[ed][-+−]?\d+)?|\d?\.\d+[-+]\d{3}|inf(?:inity)?|∞)"
 _DAY = (
-    r"\d{1,4}(?P<mark>[-/.])\d\d?(?P=mark)\d{1,4}|\d{4}[-/]\d\d?|\d\d?[-/]\d{4}|\d{4}-\d{3}|\d{8}(?=[T\s]\d\d:?\d\d)"
-    r"|\d{4}[-\s]?[QMW]\d\d?|Q[1-4][-\s]\d{4}"
+    r"\d{1,4}(?P<mark>[-/]|\. ?)\d\d?(?P=mark)\d{1,4}|\d{4}[-/]\d\d?|\d\d?[-/]\d{4}|\d{4}-\d{3}"
+    r"|\d{8}(?=[T\s]\d\d:?\d\d)|\d{4}[-\s]?[QMW]\d\d?|Q[1-4][-\s]\d{4}"
     rf"|(?:\d\d?(?:st|nd|rd|th)?\.?[-/\s]?)?{MONTH}\.?[-/\s]{{0,2}}(?:\d\d?(?:st|nd|rd|th)?,?[-/\s])?\d{{1,4}}"
     rf"|\d{{4}}[-/\s]{MONTH}(?:[-/\s]\d\d?)?"
 )
 _DATE = (
     rf"(?:{TIME_OF_DAY}\s|{WEEKDAY},?\s)?(?:{_DAY})"
-    rf"(?:[T\s,_:-]{{1,3}}{TIME_OF_DAY}(?:\s?[A-Z]{{1,5}})?(?:\s?[-+]\d\d?:?\d{{0,2}})?(?:\s\d{{4}})?|T[\d.]+Z?)?"
+    rf"(?:[T\s,_:-]{{1,3}}{TIME_OF_DAY}(?:\s?[A-Z]{{1,5}})?(?:\s?[-+]\d\d?:?\d{{0,2}})?(?:\s\d{{4}})?"
+    r"|[T\s]\d{4,6}(?:\.\d+)?Z?)?"
 )
 _DURATION = rf"(?:-?\d+ days?,? \+?)?-?\d*{TIME_OF_DAY}(?:[.,]\d+)?|\d+ days?"
 _PLAIN_NUMBER = re.compile(PLAIN_NUMBER)

@@ -3,11 +3,14 @@
 import functools
 import re
 
-_TIME = r"t|time|timestamp|datetime|date|ds|elapsed|epoch|zeit|datum|temps|tiempo|tempo|tijd|tid|fecha|x value|x axis"
+_DATE = r"date|datum|fecha|yyyymm\w*"
+# The first must begin a name, and the second may stand anywhere in it.
+_TIME = r"t|ds|elapsed|epoch|zeit|temps|tiempo|tempo|tijd|tid|x value|x axis|m?jd"
+_TIME_ANYWHERE = rf"time|timestamp|stamp|datetime|unix|{_DATE}"
 _TIME_UNIT = r"year|yr|month|week|day|hour|hr|minute|second|sec|milli|millisecond|msec|micro|microsecond"
 _COUNTER = r"index|idx|step|sample|sequence|seq|record|recno|row|frame|scan|iter|iteration|obs|counter|nr|no|num|id"
 _RUN = (
-    r"run|set|trial|replicate|rep|experiment|series|id|unique|station|site|subject|patient|participant"
+    r"run|set|trial|replicate|rep|experiment|series|id|unique|station|stn|site|subject|patient|participant"
     r"|location|batch|shot|sweep|episode|trajectory|realisation|realization|member|group"
 )
 _ID_WORD = r"id|no|nr|num|number|code|name|key"
@@ -17,12 +20,12 @@ DATE_PARTS = {
     "quarter": r"quarter|qtr",
     "month": r"month|mon|mo|mth|mm|mn|monat|mes|mois|seas",
     "week": r"week|wk",
-    "day of year": r"doy|day ?of ?year|[jy]day|julian(?: ?day)?",
+    "day of year": r"do ?y|day ?of ?year|[jy]day|julian(?: ?day)?",
     "day": r"day|dd|dy|da|tag|d[ií]a|jour",
-    "hour": r"hour|hours|hh|hr|hrs|hhmm|hrmn|stunde|hora|heure",
+    "hour": r"hour|hours|hour ending|he|hh|hr|hrs|hhmm|hrmn|stunde|hora|heure",
     "minute": r"minute|minutes|min|mm|mn|mi",
     "second": r"second|seconds|sec|ss",
-    "millisecond": r"milliseconds?|msec|millitm",
+    "millisecond": r"milliseconds?|msec|ms|millitm",
 }
 _OTHER_PARTS = r"week ?day|day ?of ?week|dow|season|semester|half|period|shift|slot"
 _UNIT_SYMBOL = re.compile(
@@ -40,7 +43,15 @@ def _words(name: str) -> str:
 
 def names_time(name: str) -> bool:
     """Whether it says "time" or the like, rather than only a unit of time."""
-    return bool(re.search(rf"^(?:{_TIME})s?\b|\b(?:time|timestamp|date|datetime|unix)\b", _words(name)))
+    if re.match(r"T(?![^\W_])", name):
+        # As a rule this is a temperature.
+        return bool(re.fullmatch(r"T\W+[mµun]?s(?:ec)?\W*", name))
+    return bool(
+        re.search(
+            rf"^(?:{_TIME}|{_TIME_ANYWHERE})s?\b|\b(?:{_TIME_ANYWHERE})\b",
+            _words(name.rpartition("/")[2] if name.endswith("/t") else name),
+        )
+    )
 
 
 def names_clock(name: str) -> bool:
@@ -48,7 +59,7 @@ def names_clock(name: str) -> bool:
 
 
 def names_date(name: str) -> bool:
-    return bool(re.search(r"\b(?:date|datum|fecha|ds|day|month|yyyymm\w*)\b", _words(name)))
+    return bool(re.search(rf"\b(?:{_DATE}|ds|day|month)\b", _words(name)))
 
 
 def names_counter(name: str) -> bool:
@@ -90,7 +101,7 @@ def names_summary(cell: str) -> bool:
         re.fullmatch(
             r"(?:grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|min(?:imum)?|max(?:imum)?|count"
             r"|std ?(?:dev)?|st ?dev|sd|standard deviation",
-            _words(cell),
+            re.sub(r"^\d+ | \d+$", "", _words(cell)),
         )
     )
 

@@ -17,13 +17,13 @@ from phasecast.reading.archives import check_size, check_unpacked_size, extra_mo
 from phasecast.reading.column_names import names_clock
 from phasecast.reading.frames import frame_table
 from phasecast.reading.read_options import ReadOptions, in_python_and_shell
-from phasecast.reading.table import Table
+from phasecast.reading.table import FEWEST_ROWS, Table
 
 _HDF5_SIGNATURE = b"\x89HDF"
 # MATLAB's version 7.3 is HDF5 after a header of this many bytes.
 _MATLAB_HEADER = 512
-# A shorter array beside longer ones is a setting, not a rival table.
-_FEWEST_ROWS = 4
+# Where the format chunk of a .wav file has the bits of a sample.
+_WAV_BITS = 22
 
 
 def read_npy(label: str, data: bytes, options: ReadOptions) -> Table:
@@ -63,7 +63,7 @@ def read_hdf5(label: str, data: bytes, options: ReadOptions) -> Table:
             raise InputError(f"{label} keeps its data in other files. Save them in one.")
         check_size(label, sum(dataset.nbytes for dataset in datasets.values()))
         contents = {
-            name: np.squeeze(dataset[()])
+            name: _in_its_units(dataset)
             for name, dataset in datasets.items()
             if dataset.attrs.get("MATLAB_class") != b"char"
         }
@@ -82,8 +82,13 @@ def read_wav(label: str, data: bytes, options: ReadOptions) -> Table:
 
     with library_errors(label, ".wav file"), warnings.catch_warnings(action="ignore"):
         rate, samples = wavfile.read(io.BytesIO(data))
-    # A sound that is clipped reaches the ends of its range, which elsewhere would be taken for fill values.
-    as_measured = dataclasses.replace(options, missing=(*options.missing, "NaN"))
+        bits = int.from_bytes(data[data.index(b"fmt ") + _WAV_BITS :][:2], "little")
+    if bits == 24:
+        # SciPy puts such counts in the upper bytes of 32 bits.
+        samples = samples >> 8
+    # Every channel is a measurement, and one that is clipped has values that elsewhere would be taken for codes.
+    channels = tuple(range(1, 1 + math.prod(samples.shape[1:])))
+    as_measured = dataclasses.replace(options, columns=options.columns or channels, missing=(*options.missing, "NaN"))
     return _table_of(label, {"": samples, "sample rate": np.array(rate)}, as_measured)
 
 
@@ -96,6 +101,15 @@ def read_parquet(label: str, data: bytes, options: ReadOptions) -> Table:
         table = frame_table(file.read().to_pandas(), label, options)
     table.is_frame = False
     return table
+
+
+def _in_its_units(dataset: Any) -> Any:
+    """By netCDF's conventions, which many HDF5 files follow."""
+    values, stated = np.squeeze(dataset[()]), dataset.attrs
+    if values.dtype.kind not in "iuf" or not {"_FillValue", "scale_factor", "add_offset"} & set(stated):
+        return values
+    known = np.where(values == np.squeeze(stated.get("_FillValue", np.nan)), np.nan, values)
+    return known * np.squeeze(stated.get("scale_factor", 1)) + np.squeeze(stated.get("add_offset", 0))
 
 
 def _flattened(path: str, item: Any) -> Iterator[tuple[str, Any]]:
@@ -163,7 +177,7 @@ def _common_length(label: str, arrays: dict[str, Any], options: ReadOptions) -> 
         for name, length in lengths.items()
         if name in options.columns or name.strip() in (str(own).rstrip("0123456789") for own in options.columns)
     }
-    rivals = wanted or {name: length for name, length in lengths.items() if length >= _FEWEST_ROWS} or lengths
+    rivals = wanted or {name: length for name, length in lengths.items() if length >= FEWEST_ROWS} or lengths
     if len(set(rivals.values())) == 1:
         return next(iter(rivals.values()))
     longest = [name for name, length in rivals.items() if length == max(rivals.values()) and not names_clock(name)]

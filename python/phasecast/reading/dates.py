@@ -1,6 +1,7 @@
 """Dates out of a column of text or of compact numbers."""
 
 import datetime
+import numbers
 import re
 import warnings
 from typing import Any
@@ -27,6 +28,8 @@ _COMPACT_LAYOUTS = {6: "%Y%m", 7: "%Y%j", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m
 _QUARTERS = {"1": "jan", "2": "apr", "3": "jul", "4": "oct"}
 # A reading is set aside if another leaves this many times fewer rows missing from its span.
 _MORE_COMPLETE = 2
+# Numbers are dates if they fill their span this many times better as such.
+_JUMPS = 1.1
 
 
 def to_dates(table: Table, column: int, seconds: FloatArray | None = None) -> Any:
@@ -38,7 +41,7 @@ def to_dates(table: Table, column: int, seconds: FloatArray | None = None) -> An
 
     cells, layout = table.columns[column], table.options.date_format
     if cells.dtype.kind in "iuf":
-        cells = cells.map("{:.0f}".format)
+        cells = cells.map(_as_text)
     dates = pd.DatetimeIndex(cells) if cells.dtype.kind == "M" else _in_one_go(cells, layout)
     if dates is None:
         return _from_fields(table, column, cells, seconds)
@@ -57,21 +60,29 @@ def as_timedeltas(seconds: FloatArray) -> Any:
     return np.rint(seconds * 1e6).astype("m8[us]")
 
 
-def compact_dates(numbers: FloatArray, *, called_date: bool) -> Any:
+def compact_dates(values: FloatArray, *, called_date: bool) -> Any:
     """20240131 and the like as dates; None unless they are called so or jump where the calendar turns."""
     import pandas as pd
 
-    first = numbers[np.isfinite(numbers).argmax()]
-    layout = _COMPACT_LAYOUTS.get(len(digits := f"{first:.0f}"))
-    if layout is None or not "1500" < digits < "2300" or first % 1:
+    first = values[np.isfinite(values).argmax()]
+    # 1990.01 is January, if there is no 1990.13.
+    scale = 100 if called_date and first % 1 and first < 10_000 else 1
+    digits = f"{scale * first:.0f}"
+    layouts = [_COMPACT_LAYOUTS[len(digits)]] if len(digits) in _COMPACT_LAYOUTS and "1500" < digits < "2300" else []
+    layouts += ["%y%m%d"] if called_date and len(digits) == 6 else []
+    if not layouts:
         return None
-    known = numbers[np.isfinite(numbers)]
-    if (known % 1).any() or known.min() < 10 ** (len(digits) - 1) or known.max() >= 10 ** len(digits):
+    rows = np.flatnonzero(np.isfinite(values))
+    whole = np.rint(scale * values[rows].clip(0, 1e15))
+    if (np.abs(scale * values[rows].clip(0, 1e15) - whole) > 1e-6).any() or len(f"{whole.max():.0f}") != len(digits):
         return None
-    dates = pd.to_datetime(known.astype(np.int64).astype(str), format=layout, errors="coerce")
-    if dates.hasnans or not (called_date or _completeness(dates.asi8) > 1.1 * _completeness(known)):
-        return None
-    return pd.DatetimeIndex(pd.Series(dates, np.flatnonzero(np.isfinite(numbers))).reindex(range(len(numbers))))
+    for layout in layouts if len(f"{whole.min():.0f}") == len(digits) else ():
+        dates = pd.to_datetime(whole.astype(np.int64).astype(str), format=layout, errors="coerce")
+        is_sure = called_date and scale == 1 and "%Y" in layout
+        if not dates.hasnans and (is_sure or _completeness(dates.asi8) > _JUMPS * _completeness(whole)):
+            dates = _in_their_century(dates) if "%y" in layout else dates
+            return pd.DatetimeIndex(pd.Series(dates, rows).reindex(range(len(values))))
+    return None
 
 
 def full_years(two_digits: FloatArray) -> FloatArray:
@@ -169,7 +180,7 @@ def _readings_of_days(days: Any, given: str | None) -> dict[str, Any]:
     written = [day for day in text if day]
     readings = {}
     for layout in layouts:
-        if any(_fits(day, layout) for day in written[:1] + written[-1:]):
+        if any(in_layout(day, layout) for day in written[:1] + written[-1:]):
             dates = pd.DatetimeIndex(pd.to_datetime(text, format=layout, errors="coerce")).as_unit("us")
             readings[layout] = _in_their_century(dates) if "%y" in layout else dates
     # A year and a month would also pass for a year and its day, which has three digits.
@@ -178,12 +189,22 @@ def _readings_of_days(days: Any, given: str | None) -> dict[str, Any]:
     return readings
 
 
-def _fits(day: str, layout: str) -> bool:
+def in_layout(cell: Any, layout: str) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return bool(datetime.datetime.strptime(day, layout))
+            return bool(datetime.datetime.strptime(_as_text(cell), layout))
     except (ValueError, re.error):
         return False
+
+
+def _as_text(cell: Any) -> str:
+    return (
+        cell
+        if isinstance(cell, str)
+        else f"{cell:.0f}"
+        if isinstance(cell, numbers.Real) and not cell % 1
+        else str(cell)
+    )
 
 
 def _spaced(day: str) -> str:

@@ -13,7 +13,8 @@ _DURATION = re.compile(
     r"(?::(?P<third>[0-5]\d|60))?(?:[.,:](?P<fraction>\d+))?\s?(?:(?P<half>[ap])\.?m\.?)?)?",
     re.IGNORECASE,
 )
-_HOUR, _DAY = 3600.0, 86_400.0
+DOTTED_TIME = re.compile(r"[0-2]?\d\.[0-5]\d\.[0-5]\d")
+_HOUR, DAY = 3600.0, 86_400.0
 # A step back is the clock going round if it then becomes at most this share of a turn, or this many usual steps.
 _SHARE_OF_A_TURN, _USUAL_STEPS = 1 / 24, 3
 
@@ -29,14 +30,14 @@ def to_seconds(cells: Any, *, minutes_first: bool = False) -> FloatArray:
 def counts_minutes(cells: Any) -> bool:
     """Whether a column of two fields is mm:ss, as it must be if it has fractions or goes round after 59."""
     text = "\n".join(map(str, cells))
-    if re.search(r":\d\d:|[aApP]", text):
+    if re.search(r"\.\d\d\.|:\d\d:|[aApP]", text):
         return False
     return bool(re.search(r"\d[.,]\d|59:\d\d\n0?0:|^0?0:\d\d\n59:", text, re.MULTILINE))
 
 
 def carried_round(seconds: FloatArray, *, minutes_first: bool = False) -> FloatArray:
     """With a day added each time that midnight passes; for mm:ss, an hour."""
-    turn = _HOUR if minutes_first else _DAY
+    turn = _HOUR if minutes_first else DAY
     known = np.flatnonzero(np.isfinite(seconds))
     steps = np.diff(seconds[known])
     if not steps.any() or seconds[known].max() > turn:
@@ -44,14 +45,18 @@ def carried_round(seconds: FloatArray, *, minutes_first: bool = False) -> FloatA
     # The newest row may come first.
     direction = 1 if (steps % turn < turn / 2 + 1)[steps != 0].mean() >= 0.5 else -1
     ahead = (direction * steps) % turn
-    longest = max(_SHARE_OF_A_TURN * turn, _USUAL_STEPS * np.median(ahead))
+    longest = longest_step(turn, float(np.median(ahead)))
     carried = seconds.copy()
     carried[known[1:]] += direction * turn * np.cumsum((direction * steps < 0) & (ahead <= longest))
     return carried
 
 
+def longest_step(turn: float, usual: float) -> float:
+    return max(_SHARE_OF_A_TURN * turn, _USUAL_STEPS * usual)
+
+
 def _seconds(cell: str, minutes_first: bool) -> float:
-    found = _DURATION.fullmatch(cell.strip(WRAPPING))
+    found = _DURATION.fullmatch(cell.replace(".", ":") if DOTTED_TIME.fullmatch(cell) else cell.strip(WRAPPING))
     if not found or not (found["days"] or found["first"]):
         return np.nan
     fields = [int(found[field] or 0) for field in ("first", "second", "third")]
@@ -59,4 +64,4 @@ def _seconds(cell: str, minutes_first: bool) -> float:
     if found["half"]:
         hours = hours % 12 + (12 if found["half"].lower() == "p" else 0)
     within_day = _HOUR * hours + 60 * minutes + seconds + float(f"0.{found['fraction'] or 0}")
-    return _DAY * int(found["days"] or 0) + (-within_day if found["minus"] else within_day)
+    return DAY * int(found["days"] or 0) + (-within_day if found["minus"] else within_day)

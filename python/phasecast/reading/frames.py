@@ -75,6 +75,8 @@ def _through_narwhals(data: Any) -> Any:
     found = nw.from_native(data, pass_through=True, allow_series=True)
     if isinstance(found, nw.Series):
         return converted(found)
+    if hasattr(found, "__arrow_c_stream__") and hasattr(found, "schema") and not isinstance(found, nw.DataFrame):
+        found = nw.from_arrow(found, backend="pyarrow")
     if isinstance(found, nw.LazyFrame):
         found = found.collect()
     if isinstance(found, nw.DataFrame):
@@ -97,9 +99,12 @@ def _from_xarray(data: Any, label: str) -> Any:
     )
     if clocks and time not in clocks:
         data, time = data.swap_dims({time: clocks[0]}), clocks[0]
+    data = data.squeeze([own for own, size in data.sizes.items() if size == 1 and own != time])
     data = data.reset_coords(drop=True).transpose(..., time)
     if hasattr(data, "data_vars"):
-        return data[[name for name, own in data.data_vars.items() if time in own.dims]].to_dataframe()
+        # The bounds of each time step are not variables.
+        names = [name for name, own in data.data_vars.items() if time in own.dims]
+        return data[[name for name in names if not str(name).endswith(("_bnds", "_bounds"))]].to_dataframe()
     if data.ndim > 2:
         raise InputError(
             f"{label} has the dimensions {', '.join(map(str, dimensions))}. Select from it until time and the "

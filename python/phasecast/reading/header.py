@@ -28,18 +28,24 @@ def find_header(
         if is_comment(line) and not only_comments:
             continue
         near_enough = distance < _NEAREST_LINES or not (separator == " " or is_comment(line))
+        if (
+            fitting
+            and line.number < fitting[-1][0].number - 1
+            and not is_comment(line)
+            and not _are_units(fitting[-1][1], shape)
+        ):
+            break
         if near_enough and (names := names_in(line, rows, shape, separator)):
             fitting.append((line, names))
         elif fitting and not is_comment(line):
             break
     if shape.width == 1:
-        # A title over one column is its name, and a comment is so only if nothing else is.
-        return next((found for found in fitting if not is_comment(found[0])), fitting[0] if fitting else None)
+        return fitting[0] if fitting else None
 
     def merit(found: tuple[Line, list[str]]) -> tuple[bool, ...]:
         names = [found[1][column] for column in shape.valued]
-        units = 2 * sum(map(is_unit, names)) > len(names)
-        return not is_comment(found[0]), len(set(names)) == len(names), any(map(names_time, names)), not units
+        names_the_clock = shape.key is not None and any(map(names_time, names))
+        return len(set(names)) == len(names), names_the_clock, not _are_units(found[1], shape)
 
     return max(fitting, key=merit, default=None)
 
@@ -83,6 +89,10 @@ def _numbers_the_columns(rows: Sequence[Line], shape: Shape) -> bool:
     if len(steps) < 2:
         return False
     return bool(steps[0] > steps[1:].max() if shape.width == 1 else not np.isclose(steps[0], steps[1]))
+
+
+def _are_units(cells: list[str], shape: Shape) -> bool:
+    return 2 * sum(is_unit(cells[column]) for column in shape.valued) > len(shape.valued)
 
 
 def _ways_to_split(line: Line, shape: Shape, separator: str) -> Iterator[list[str]]:
@@ -130,20 +140,21 @@ def _aligned(cells: list[str], rows: Sequence[Line], shape: Shape) -> list[str] 
 
 
 def _has_row_names(names: list[str], rows: Sequence[Line], shape: Shape) -> bool:
-    """R writes them with no name above: in quotation marks, or else counting from 1."""
+    """R and pandas print them with no name above: in quotation marks, counting from 1, or as dates."""
     labels = [line.cells[0] for line in rows]
     if not names or len(set(labels)) < len(labels):
         return False
     if all(line.text.lstrip().startswith('"') and not line.text.rstrip().endswith('"') for line in rows):
         return True
-    return labels[:3] == ["1", "2", "3"] and not names_time(names[0]) and len(names) > 1
+    is_an_index = labels[:3] == ["1", "2", "3"] or shape.kinds[0] is Kind.DATE
+    return is_an_index and not names_time(names[0]) and len(names) > 1
 
 
 def _are_names(names: list[str], shape: Shape) -> bool:
     over_values = [names[column] for column in shape.valued]
-    if 2 * sum(map(bool, over_values)) < len(over_values) or (
-        shape.width > 1 and sum(map(bool, names)) < 2 and names[0]
-    ):
+    is_title = shape.width > 1 and names[0] and not any(names[1:])
+    is_setting = names[0].rstrip(",;").endswith(":")
+    if is_title or is_setting or 2 * sum(map(bool, over_values)) < len(over_values):
         return False
     numbered = [name for name in over_values if is_value(name) and kind_of(name) is not Kind.QUANTITY]
     if not numbered:

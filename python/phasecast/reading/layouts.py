@@ -20,7 +20,7 @@ class Layout:
     interval: str | None = None
     rate: str | None = None
     start: str | None = None
-    #: Stands between some of the cells, beside the usual separator.
+    #: Matches a cell, as its first group, and what stands after it in place of the usual separator.
     second_separator: str | None = None
     gap_marks: tuple[str, ...] = ()
     #: These are gaps if they lie far from a column's other values, or fill it.
@@ -30,6 +30,9 @@ class Layout:
     def note(self) -> str:
         return f"Read in the layout of {self.name}."
 
+
+_SERIAL_STAMP = r"^\[?(?:\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d(?:\.\d+)?\]?"
+_AFTER_SERIAL_STAMP = r"(?: -> | (?=[-+]?\d+\.?\d*[,;\t] ?[-+]?\d+\.))"
 
 LAYOUTS = (
     Layout(
@@ -48,7 +51,11 @@ LAYOUTS = (
         name="Yokogawa", signature=r"^HResolution", header=r"^TraceName\|", start=r"^HOffset", interval=r"^HResolution"
     ),
     Layout(name="LabVIEW", signature=r"^LabVIEW Measurement", header=r"^X_Value", start=r"^X0", interval=r"^Delta_X"),
-    Layout(name="Arduino serial monitor", signature=r"^\d\d:\d\d:\d\d\.\d{3} -> ", second_separator=" -> "),
+    Layout(
+        name="serial monitors",
+        signature=rf"{_SERIAL_STAMP}{_AFTER_SERIAL_STAMP}",
+        second_separator=rf"({_SERIAL_STAMP}){_AFTER_SERIAL_STAMP}",
+    ),
     Layout(
         name="Campbell TOA5",
         signature=r"\ATOA5\|",
@@ -74,29 +81,25 @@ LAYOUTS = (
 _USUAL_WORDS = Layout(
     name="",
     signature="",
-    interval=r"(?i)(?:\b(?:sampl(?:e|ing)|time|scan|log(?:ging)?)[ _|]?(?:interval|period|step)"
-    r"|^\W*(?:dt|ts|delta[ _]?t))",
+    interval=r"(?i)(?:\b(?:sampl(?:e|ing)|time|scan|log(?:ging)?)[ _|]?(?:interval|step)|\bsampl(?:e|ing)[ _|]?period"
+    r"|^\W*(?:dt|ts|tinterval|delta[ _]?t))",
     rate=r"(?i)(?:\bsampl(?:e|ing)[ _|]?(?:rate|freq(?:uency)?)|^\W*(?:fs|srate|sfreq))",
 )
 
 _VALUE = (
-    r"[ |]*(?:[(\[](?P<before>[^)\]\n]*)[)\]])?[ |:=]*(?P<number>[-+]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?)(?![\d:])"
-    r"[ |]?(?P<after>[^\W\d][\w/]*)?"
+    r"[ |]*(?:[(\[](?P<before>[^)\]\n]*)[)\]])?[ |:=,;]*"
+    r"(?:(?P<grouped>[1-9]\d{0,2}(?:[ ,|]\d{3})+(?=[ |]?Hz))|(?P<number>[-+]?\d++(?:[.,]\d++)?(?:[eE][-+]?\d++)?))"
+    r"(?![-:/.])[ |]?(?P<after>[^\W\d][\w/]*)?"
 )
-_PREFIXES = {
-    "p": 1e-12,
-    "n": 1e-9,
-    "u": 1e-6,
-    "µ": 1e-6,
-    "μ": 1e-6,
-    "m": 1e-3,
-    "": 1,
-    "k": 1e3,
-    "K": 1e3,
-    "M": 1e6,
-    "G": 1e9,
+_PREFIXES = {"p": -12, "n": -9, "u": -6, "µ": -6, "μ": -6, "m": -3, "": 0, "k": 3, "K": 3, "M": 6, "G": 9}
+_PREFIX = f"([{''.join(_PREFIXES)}]?)"
+_LONG_UNITS = {
+    r"seconds?": 1,
+    r"milliseconds?": 1e-3,
+    r"microseconds?": 1e-6,
+    r"min(?:ute)?s?": 60,
+    r"h(?:ou)?r?s?": 3600,
 }
-_LONG_UNITS = {r"milliseconds?": 1e-3, r"microseconds?": 1e-6, r"min(?:ute)?s?": 60, r"h(?:ou)?r?s?": 3600}
 
 
 @dataclass(frozen=True)
@@ -113,20 +116,33 @@ def recognise(preamble: str) -> Layout | None:
 
 def timing_in(preamble: str, layout: Layout | None = None) -> Timing | None:
     words = layout or _USUAL_WORDS
-    rate = _setting(words.rate, preamble)
-    interval = _setting(words.interval, preamble) or (1 / rate if rate else 0.0)
-    return Timing(interval, _setting(words.start, preamble)) if 0 < interval < math.inf else None
+    for key, is_rate in ((words.interval, False), (words.rate, True)):
+        value, unit = _setting(key, preamble)
+        if (found := _in_seconds(value, unit, is_rate)) is None and layout:
+            # What follows the number in a known layout may be the next setting.
+            found = _in_seconds(value, "", is_rate)
+        if found and 0 < found < math.inf:
+            start = _setting(words.start, preamble)[0]
+            return Timing(found, start if math.isfinite(start) else 0.0)
+    return None
 
 
-def _setting(key: str | None, preamble: str) -> float:
-    """Zero if it is not there."""
+def _setting(key: str | None, preamble: str) -> tuple[float, str]:
+    """The number and its unit; zero if it is not there."""
     if key is None or not (found := re.search(key + _VALUE, preamble, re.MULTILINE)):
-        return 0.0
-    value = float(found["number"].replace(",", ".")) * _size_of(found["before"] or found["after"] or "")
-    return value if math.isfinite(value) else 0.0
+        return 0.0, ""
+    number = re.sub(r"\D", "", found["grouped"]) if found["grouped"] else found["number"].replace(",", ".")
+    return float(number), found["before"] or found["after"] or ""
 
 
-def _size_of(unit: str) -> float:
-    if found := re.fullmatch(r"(.?)(?i:s|secs?|hz|sa?/s|sps)", unit):
-        return _PREFIXES.get(found[1], 1)
-    return next((size for name, size in _LONG_UNITS.items() if re.fullmatch(name, unit, re.IGNORECASE)), 1)
+def _in_seconds(value: float, unit: str, is_rate: bool) -> float | None:
+    """A unit overrules the word, as loggers speak of a rate of 10 s. One that is not of time shows another setting."""
+    if not value:
+        return None
+    if not unit:
+        return 1 / value if is_rate else value
+    if found := re.fullmatch(rf"{_PREFIX}(?i:hz|sps|(?:sa?|samples)/s(?:ec)?)", unit):
+        return 10.0 ** -_PREFIXES[found[1]] / value
+    if found := re.fullmatch(rf"{_PREFIX}(?i:s|secs?)", unit):
+        return 10.0 ** _PREFIXES[found[1]] * value
+    return next((size * value for name, size in _LONG_UNITS.items() if re.fullmatch(name, unit, re.IGNORECASE)), None)

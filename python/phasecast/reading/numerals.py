@@ -31,12 +31,10 @@ def decimal_mark(cells: Iterable[Any]) -> str | None:
     return None
 
 
-def doubtful_row(cells: Any, separator: str) -> int | None:
+def doubtful_row(cells: Any, points_may_group: bool) -> int | None:
     """In a column with no `decimal_mark`: the first cell whose mark may as well group thousands."""
-    text = [cell if isinstance(cell, str) else "" for cell in cells]
-    # Points are decimal, unless the file has the semicolons of a locale in which they are not and 1.234 stands by 987.
-    marks = ",." if separator == ";" and any(re.fullmatch(r"[-+]?\d+", cell) for cell in text) else ","
-    return next((row for row, cell in enumerate(text) if (last := _LAST_MARK.search(cell)) and last[1] in marks), None)
+    marks = (_LAST_MARK.search(cell) if isinstance(cell, str) else None for cell in cells)
+    return next((row for row, last in enumerate(marks) if last and (last[1] == "," or points_may_group)), None)
 
 
 def affixes(cells: Iterable[Any]) -> tuple[str, str]:

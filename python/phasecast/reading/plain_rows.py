@@ -9,6 +9,7 @@ import numpy as np
 from phasecast import _core, checks, execution
 from phasecast.arraytypes import BoolArray, IntArray
 from phasecast.reading.cells import Kind
+from phasecast.reading.dates import in_layout
 from phasecast.reading.numerals import to_numbers
 from phasecast.reading.shape import Shape
 from phasecast.reading.table import Table
@@ -37,13 +38,23 @@ class PlainRows:
     """Those lines that have the table's shape, and in each cell what needs no thought."""
 
     def __init__(
-        self, lines: TextLines, shape: Shape, separator: str, decimal: str | None, dates: Sequence[int]
+        self,
+        lines: TextLines,
+        shape: Shape,
+        separator: str,
+        decimal: str | None,
+        example: Sequence[str],
+        date_format: str | None,
     ) -> None:
         checks.within_limit("The number of cells", len(lines) * shape.width, 2 * checks.MAX_VALUES, "Cut the file.")
         by_kind = {Kind.NUMBER: _core.Cell.number, Kind.BLANK: _core.Cell.number, Kind.TEXT: _core.Cell.label}
         self._kinds = [by_kind.get(kind, _core.Cell.other_value) for kind in shape.kinds]
-        for column in dates:
-            self._kinds[column] = _core.Cell.iso_date
+        for column, cell in enumerate(example):
+            if date_format and in_layout(cell, date_format):
+                # As a number, 1990.10 would lose its last digit.
+                self._kinds[column] = _core.Cell.other_value
+            elif not date_format and shape.kinds[column] is Kind.DATE and _is_iso_date(cell):
+                self._kinds[column] = _core.Cell.iso_date
         self._utf8, self._decimal = lines.utf8, decimal
         self._cells = np.empty((shape.width, len(lines)), np.int64)
         # The core takes one byte for a separator. It finds no line break within a line, and so leaves all to us.
@@ -84,7 +95,7 @@ class PlainRows:
             cells = self._cells[column, rows].view("M8[us]")
             cells[places] = np.datetime64("NaT", "us")
             dates = pd.to_datetime(
-                [cell if is_iso_date(cell) else "" for cell in own], format="ISO8601", errors="coerce"
+                [cell if _is_iso_date(cell) else "" for cell in own], format="ISO8601", errors="coerce"
             )
             are_dates = np.array_equal(dates.isna(), own == "")
             cells, own = (cells, dates.to_numpy()) if are_dates else (np.datetime_as_string(cells).astype(object), own)
@@ -96,5 +107,5 @@ class PlainRows:
         return cells
 
 
-def is_iso_date(cell: str) -> bool:
+def _is_iso_date(cell: str) -> bool:
     return bool(_ISO_DATE.fullmatch(cell))

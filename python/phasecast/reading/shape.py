@@ -90,7 +90,7 @@ class Shape:
         if not any(cells[self.width :]):
             return cells[: self.width]
         filled = [cell for cell in cells if cell]
-        return filled if len(filled) == self.width else cells
+        return filled if len(filled) == self.width and Kind.BLANK not in self.kinds else cells
 
     def fit(self, line: Line) -> Fit:
         """Of a line that has no stray separators."""
@@ -117,7 +117,12 @@ class Shape:
             is_lone_word = is_word(cells[0]) and not any(cells[1:])
             return Fit.ROW if not is_lone_word else Fit.DOUBTFUL if self.kinds[0] is Kind.TEXT else Fit.WORDS
         words = {cells[column] for column in misfits if is_word(cells[column])}
-        if self.key in misfits and cells[self.key] in words:
+        # With digits it may be a date that is not understood, whose row must not be lost.
+        if (
+            self.key in misfits
+            and cells[self.key] in words
+            and not (whole and values and re.search(r"\d", cells[self.key]))
+        ):
             return Fit.WORDS
         if not whole:
             return Fit.WORDS if not present or is_word(cells[present[0]]) or (words and not values) else Fit.WRONG_WIDTH

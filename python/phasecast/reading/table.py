@@ -8,6 +8,8 @@ from phasecast.arraytypes import IntArray
 from phasecast.reading.layouts import Layout, Timing
 from phasecast.reading.read_options import ReadOptions, in_python, in_python_and_shell
 
+#: Beside others, a sheet or an array with fewer rows holds notes or settings.
+FEWEST_ROWS = 4
 # A message lists at most this many lines.
 _MOST_LISTED = 8
 _MOST_ADVISED = 50

@@ -8,9 +8,8 @@ from phasecast.arraytypes import IntArray
 from phasecast.errors import InputError
 from phasecast.reading import layouts
 from phasecast.reading.body import Body
-from phasecast.reading.cells import Kind
 from phasecast.reading.lines import tokenise
-from phasecast.reading.plain_rows import PlainRows, TextLines, is_iso_date
+from phasecast.reading.plain_rows import PlainRows, TextLines
 from phasecast.reading.read_options import ReadOptions
 from phasecast.reading.separators import find_separator, question_the_separator, why_no_numbers
 from phasecast.reading.shape import Fit, Shape
@@ -39,8 +38,7 @@ def read_text(label: str, data: bytes, options: ReadOptions) -> Table:
     printed = [list(line.cells) for line in rows]
 
     decimal = options.decimal or shape.decimal or (None if separator == ";" else ".")
-    dated = [] if options.date_format or not rows else [c for c, kind in enumerate(shape.kinds) if kind is Kind.DATE]
-    plain = PlainRows(lines, shape, separator, decimal, [c for c in dated if is_iso_date(rows[-1].cells[c])])
+    plain = PlainRows(lines, shape, separator, decimal, rows[-1].cells if rows else [], options.date_format)
     plain.taken[: options.header if isinstance(options.header, int) else 0] = False
     plain.taken[[line - 1 for line in options.skip[: len(lines)] if line <= len(lines)]] = False
     found = np.flatnonzero(plain.taken)
@@ -70,10 +68,11 @@ def _as_utf8(label: str, data: bytes, encoding: str | None) -> bytes:
             utf8 = data if found.encoding == "utf_8" else str(found).encode()
     except UnicodeError as error:
         raise InputError(f"{label} is not in the encoding {encoding}: {error}.") from None
-    if (not encoding and found is None) or b"\0" in utf8[:_START].rstrip(b"\0"):
+    if not encoding and (found is None or b"\0" in utf8[:_START].rstrip(b"\0")):
         raise InputError(
-            f"{label} is not a text file in UTF-8, UTF-16 or Windows-1252, and is not named as .xlsx, .npy, .npz, "
-            ".mat, .wav, .parquet or .h5. If it is text, give its encoding with encoding= (--encoding)."
+            f"{label} is not a text file in UTF-8, Windows-1252, or UTF-16 with a byte-order mark, and is not named as "
+            ".xlsx, .npy, .npz, .mat, .wav, .parquet or .h5. If it is text, give its encoding with encoding= "
+            "(--encoding): latin-1 passes over stray bytes. Open any other format with its own library."
         )
     return utf8
 
@@ -83,11 +82,14 @@ def _with_usual_breaks(utf8: bytes, options: ReadOptions) -> tuple[bytes, list[s
     if re.search(rb"\r[^\r\n]", utf8[: 10 * _START]):
         utf8 = re.sub(rb"\r\n?", b"\n", utf8)
     start = utf8[:_START].decode(errors="ignore")
+    if re.search(r":\d\d [AP]M +[-+]?\d", start):
+        # Between spaces, this would be a column of its own.
+        utf8 = re.sub(rb"(?<=:\d\d) (?=[AP]M )", b"", utf8)
     if (layout := layouts.recognise(start)) is None or (second := layout.second_separator) is None:
         return utf8, []
-    after = [line.partition(second)[2].strip() for line in start.split("\n")]
-    separator = options.separator or find_separator(after, options.decimal)
-    return utf8.replace(second.encode(), separator.encode()), [layout.note]
+    after = [re.sub(second, "", line).strip() for line in start.split("\n")]
+    separator = (options.separator or find_separator(after, options.decimal)).encode()
+    return re.sub(second.encode(), lambda found: found[1] + separator, utf8, flags=re.MULTILINE), [layout.note]
 
 
 def _sampled_lines(count: int, options: ReadOptions) -> IntArray:

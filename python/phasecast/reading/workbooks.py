@@ -13,10 +13,7 @@ from phasecast.reading.cells import UNCALCULATED
 from phasecast.reading.read_options import ReadOptions, in_python_and_shell
 from phasecast.reading.shape import Shape
 from phasecast.reading.sorted_lines import ENOUGH_LINES, SortedLines
-from phasecast.reading.table import Line, Table
-
-# A sheet with fewer rows of numbers holds only notes.
-_FEWEST_ROWS = 4
+from phasecast.reading.table import FEWEST_ROWS, Line, Table
 
 
 def read_workbook(label: str, data: bytes, options: ReadOptions) -> Table:
@@ -86,7 +83,7 @@ def _chosen_sheet(label: str, sheets: list[Any], wanted: str | int | None) -> An
 
 def _holds_a_table(sheet: Any) -> bool:
     rows = sheet.iter_rows(values_only=True)
-    return sum(any(_text(value).lstrip("+-")[:1].isdigit() for value in row) for row in rows) >= _FEWEST_ROWS
+    return sum(any(_text(value).lstrip("+-")[:1].isdigit() for value in row) for row in rows) >= FEWEST_ROWS
 
 
 def _is_number(value: object) -> bool:
