@@ -193,6 +193,17 @@ def test_times_with_offsets_keep_their_wall_clock(frequency, recording_of):
     assert next_dates(found, 1)[0].hour == dates[61].hour
 
 
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Kolkata", "America/St_Johns"])
+def test_one_offset_on_all_rows_or_on_all_but_one(zone, read):
+    dates = pd.date_range("2024-01-01", periods=400, freq="1500ms", tz=zone)
+    stamps = [date.isoformat().replace("+00:00", "Z") for date in dates]
+    for odd in (stamps[190], dates[190].tz_convert("Asia/Tokyo").isoformat()):
+        stamps[190] = odd
+        found = read(table(date=stamps).to_csv(index=False))
+        assert dates_of(found) == list(dates)
+        assert next_dates(found, 1)[0].utcoffset() == dates[0].utcoffset()
+
+
 def test_a_zone_tells_the_hour_that_comes_twice(recording_of):
     dates = pd.date_range("2021-10-30", periods=60, freq="30min", tz="Europe/Berlin") + pd.Timedelta(hours=12)
     found = recording_of(table(date=dates.strftime("%F %R"), tz=dates.strftime("%Z")), zone="Europe/Berlin")

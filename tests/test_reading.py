@@ -97,6 +97,22 @@ def test_no_header_npy_and_xlsx(read, tmp_path):
         assert_allclose(found.runs[0], VALUES)
 
 
+@pytest.mark.parametrize("layout", ["{!r}", "{:+.17e}", '"{:.6f}"', " {:.3g} "])
+def test_numbers_are_read_exactly(layout, read, rng):
+    cells = [layout.format(float(own)) for own in rng.standard_normal(20_000) * 10.0 ** rng.integers(-9, 9, 20_000)]
+    assert_array_equal(read(["x", *cells], missing="NaN").runs[0][:, 0], [float(cell.strip('"')) for cell in cells])
+
+
+def test_a_fault_deep_in_a_long_file_is_placed_on_its_line(read):
+    lines = ["time,x", *(f"{k},{k * k % 101}" for k in range(30_000))]
+    lines[12_345:12_345] = ["", "Buffer full"]
+    lines[20_000] = lines[20_000].partition(",")[0] + ",n/d"
+    with pytest.raises(pc.InputError, match="line 20001"):
+        read(lines)
+    found = read(lines, missing="n/d")
+    assert (found.notes, np.flatnonzero(np.isnan(found.runs[0])).tolist()) == (("Skipped line 12347.",), [19_997])
+
+
 def test_gaps(read):
     cells = ["", "NA", "NaN", "#N/A", "n/d", "-999"]
     found = read(

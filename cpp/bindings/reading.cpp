@@ -31,7 +31,8 @@ void bind_reading(py::module_& module) {
         .value("other_value", Cell::other_value)
         .value("label", Cell::label);
     py::class_<RowFormat>(module, "RowFormat")
-        .def(py::init<std::vector<Cell>, char, char>(), "cells"_a, "separator"_a, "decimal"_a);
+        .def(py::init<std::vector<Cell>, char, char, std::string>(), "cells"_a, "separator"_a, "decimal"_a,
+             "offset"_a);
     module.def("line_starts", line_starts, "text"_a, "most_lines"_a, WithoutGil());
     module.def("read_plain_rows", read_plain_rows, "text"_a, "starts"_a, "format"_a, "cells"_a.noconvert(),
                "execution"_a, WithoutGil());

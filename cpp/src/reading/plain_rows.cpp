@@ -86,6 +86,9 @@ private:
                 time += microseconds{size * digits(1)};
             }
         }
+        for (const char letter : format_.offset) {
+            if (!take(letter)) return std::nullopt;
+        }
         has_value_ = true;
         return time.time_since_epoch().count();
     }

@@ -1,6 +1,7 @@
 // The lines of a text table that are plainly rows. Python looks at all the others, one by one.
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -11,7 +12,7 @@ namespace phasecast {
 enum class Cell {
     /// A number, NaN, NA or nothing.
     number,
-    /// As 2024-01-31, perhaps with a time of day but with no zone.
+    /// As 2024-01-31, perhaps with a time of day, and then the format's offset.
     iso_date,
     /// Text with a digit in it.
     other_value,
@@ -25,6 +26,8 @@ struct RowFormat {
     char separator = ',';
     /// Zero allows only whole numbers.
     char decimal = '.';
+    /// The text that ends each date, such as "Z" or "+01:00". It is not applied.
+    std::string offset = {};
 };
 
 using Offsets = Column<std::int64_t>;

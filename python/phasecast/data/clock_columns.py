@@ -119,11 +119,13 @@ def counts_rows(found: Columns, column: int, runs: Sequence[Rows]) -> bool:
     numbers = found.numbers_or_none(column)
     if numbers is None or len(numbers) < SHORTEST_RUN or np.nanmax(numbers[:_FIRST_ROWS] % 1, initial=0):
         return False
-    for own in ([numbers], [numbers[rows] for rows in runs]):
-        steps = np.concatenate([np.diff(part) for part in own])
-        if len(steps) and max(np.mean(steps == 1), np.mean(steps == -1)) > _STEADY:
-            return True
-    return False
+
+    def goes_up_by_one(parts: Sequence[FloatArray]) -> bool:
+        steps = np.concatenate([np.diff(part) for part in parts])
+        return bool(len(steps) and max(np.mean(steps == 1), np.mean(steps == -1)) > _STEADY)
+
+    readings = ([numbers], [numbers[rows] for rows in runs])
+    return any(goes_up_by_one([part[: 5 * _FIRST_ROWS] for part in own]) and goes_up_by_one(own) for own in readings)
 
 
 def order_in(found: Columns, column: int, runs: Sequence[Rows] = ONE_RUN) -> Order:

@@ -27,7 +27,7 @@ _BARE_ORDERS = (("year",), ("day", "month", "year"), ("month", "day", "year"))
 _FIRST_COLUMNS = 2
 # The last quarter, weekday, month, hour, day, week, minute and day of the year.
 _LAST_OF_A_TURN = (4, 5, 6, 7, 12, 23, 24, 28, 29, 30, 31, 52, 53, 59, 365, 366)
-# So many rows show whether dates have times of day.
+# So many rows show whether dates have times of day, and whether years follow on.
 _EXAMINED = 200
 
 
@@ -89,7 +89,12 @@ def repeats_the_dates(found: Columns, column: int, clock: Clock | None) -> bool:
 
 def _is_a_year(found: Columns, column: int) -> bool:
     numbers = found.numbers_or_none(column)
-    return numbers is not None and bool(1000 < numbers[0] < 2300) and order_of(numbers) is not Order.STRICT
+    return (
+        numbers is not None
+        and bool(1000 < numbers[0] < 2300)
+        and order_of(numbers) is not Order.STRICT
+        and np.nanmax(np.abs(np.diff(numbers[:_EXAMINED])), initial=0) <= 1
+    )
 
 
 def _completed(found: Columns, bare: list[int], parts: dict[str, int]) -> dict[str, int]:

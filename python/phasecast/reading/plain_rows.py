@@ -14,7 +14,9 @@ from phasecast.reading.numerals import to_numbers
 from phasecast.reading.shape import Shape
 from phasecast.reading.table import Table
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
+_ISO_DATE = re.compile(
+    r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?P<offset>Z|[-+](?:[01]\d|2[0-3]):[0-5]\d)?)?"
+)
 # Some programs leave a blank line after each row.
 _MOST_LINES = 2 * checks.MAX_SAMPLES
 
@@ -43,22 +45,24 @@ class PlainRows:
         shape: Shape,
         separator: str,
         decimal: str | None,
-        example: Sequence[str],
+        examples: Sequence[Sequence[str]],
         date_format: str | None,
     ) -> None:
         checks.within_limit("The number of cells", len(lines) * shape.width, 2 * checks.MAX_VALUES, "Cut the file.")
         by_kind = {Kind.NUMBER: _core.Cell.number, Kind.BLANK: _core.Cell.number, Kind.TEXT: _core.Cell.label}
         self._kinds = [by_kind.get(kind, _core.Cell.other_value) for kind in shape.kinds]
-        for column, cell in enumerate(example):
-            if date_format and in_layout(cell, date_format):
+        offsets = {column: _offset_of(cells) for column, cells in enumerate(zip(*examples, strict=True))}
+        self._offset = next((offset for offset in offsets.values() if offset is not None), "")
+        for column, offset in offsets.items():
+            if date_format and in_layout(examples[-1][column], date_format):
                 # As a number, 1990.10 would lose its last digit.
                 self._kinds[column] = _core.Cell.other_value
-            elif not date_format and shape.kinds[column] is Kind.DATE and _is_iso_date(cell):
+            elif not date_format and offset == self._offset:
                 self._kinds[column] = _core.Cell.iso_date
         self._utf8, self._decimal = lines.utf8, decimal
         self._cells = np.empty((shape.width, len(lines)), np.int64)
         # The core takes one byte for a separator. It finds no line break within a line, and so leaves all to us.
-        row = _core.RowFormat(self._kinds, separator if separator.isascii() else "\n", decimal or "\0")
+        row = _core.RowFormat(self._kinds, separator if separator.isascii() else "\n", decimal or "\0", self._offset)
         #: For each line.
         self.taken: BoolArray = _core.read_plain_rows(lines.utf8, lines.starts, row, self._cells, execution.native())
 
@@ -76,7 +80,9 @@ class PlainRows:
         places = np.searchsorted(lines, table.lines.astype(lines.dtype))
         for column, own in enumerate(table.columns):
             cells = self._joined(column, rows, places, own.to_numpy(), len(lines))
-            table.columns[column] = pd.Series(cells, dtype=cells.dtype, copy=False)
+            joined = pd.Series(cells, dtype=cells.dtype, copy=False)
+            is_zoned = cells.dtype.kind == "M" and self._offset
+            table.columns[column] = joined.dt.tz_localize(self._offset.replace("Z", "UTC")) if is_zoned else joined
         table.lines = lines
 
     def _joined(self, column: int, rows: slice | IntArray, places: IntArray, own: Any, count: int) -> Any:
@@ -94,11 +100,12 @@ class PlainRows:
         elif kind == _core.Cell.iso_date:
             cells = self._cells[column, rows].view("M8[us]")
             cells[places] = np.datetime64("NaT", "us")
-            dates = pd.to_datetime(
-                [cell if _is_iso_date(cell) else "" for cell in own], format="ISO8601", errors="coerce"
-            )
-            are_dates = np.array_equal(dates.isna(), own == "")
-            cells, own = (cells, dates.to_numpy()) if are_dates else (np.datetime_as_string(cells).astype(object), own)
+            bare = [cell.removesuffix(self._offset) if _offset_of([cell]) == self._offset else "" for cell in own]
+            dates = pd.to_datetime(bare, format="ISO8601", errors="coerce")
+            if np.array_equal(dates.isna(), own == ""):
+                own = dates.to_numpy()
+            else:
+                cells = np.datetime_as_string(cells).astype(object) + self._offset
         else:
             spans = self._cells[column, rows]
             spans[places] = 0
@@ -107,5 +114,7 @@ class PlainRows:
         return cells
 
 
-def _is_iso_date(cell: str) -> bool:
-    return bool(_ISO_DATE.fullmatch(cell))
+def _offset_of(cells: Sequence[str]) -> str | None:
+    """That of ISO dates which all have the same, or empty if none has one. None for any other cells."""
+    offsets = {(found["offset"] or "") if (found := _ISO_DATE.fullmatch(cell)) else None for cell in cells}
+    return offsets.pop() if len(offsets) == 1 else None

@@ -38,7 +38,7 @@ def read_text(label: str, data: bytes, options: ReadOptions) -> Table:
     printed = [list(line.cells) for line in rows]
 
     decimal = options.decimal or shape.decimal or (None if separator == ";" else ".")
-    plain = PlainRows(lines, shape, separator, decimal, rows[-1].cells if rows else [], options.date_format)
+    plain = PlainRows(lines, shape, separator, decimal, printed, options.date_format)
     plain.taken[: options.header if isinstance(options.header, int) else 0] = False
     plain.taken[[line - 1 for line in options.skip[: len(lines)] if line <= len(lines)]] = False
     found = np.flatnonzero(plain.taken)
