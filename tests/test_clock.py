@@ -90,6 +90,19 @@ def test_a_loggers_events_do_not_set_the_clock(recording_of):
     assert_array_equal(found.runs[0][:, 0], samples["x"])
 
 
+def test_times_given_as_text():
+    days = pd.date_range("2020-01-01", periods=40)
+    assert dates_of(pc.Recording.from_runs([X[:40]], t=[days.strftime("%d/%m/%Y").tolist()])) == list(days)
+    with pytest.raises(pc.InputError, match=r't\[1\] holds "02/01/2020".*month first. Convert the times'):
+        pc.Recording.from_runs([X[:9]], t=[days[:9].strftime("%d/%m/%Y")])
+
+
+def test_a_gap_among_rounded_stamps_is_no_event():
+    frame = table(time=np.round(np.arange(90) * 0.6))
+    frame.loc[[11, 12, 40], "x"] = np.nan
+    assert_array_equal(pc.read(frame).runs[0][:, 0], frame["x"])
+
+
 def test_last_working_days_are_months():
     assert pc.read(pd.Series(X[:60], pd.date_range("2020", periods=60, freq="BME"))).time_unit == "months"
 

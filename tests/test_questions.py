@@ -98,12 +98,14 @@ QUESTIONS = {
         "could be the time",
         [X, np.c_[np.round(np.arange(40) ** 1.5, 2), X]],
     ),
+    "a run's number before the time": ([f"{k // 20} {k**1.5:.2f} {x}" for k, x in enumerate(X)], "run=1", [X]),
     "a loop's timer": (["tick,x", *(f"{20 * k + k**3 % 17},{x}" for k, x in enumerate(X))], "could be the time", [X]),
     "depths": (
         ["date,depth,x", *(f"{DAYS[k // 2]:%F},{5 + k % 2 * 5},{x}" for k, x in enumerate(X))],
         "each time once",
         [[*X[::2], *X[1::2]]],
     ),
+    "one row": ([",".join(map(str, [*X, *X]))], "one row of 80", [[*X, *X]]),
     "year rows": (
         [" ".join(f"{own:g}" for own in row) for row in YEARS],
         "year-rows",

@@ -113,6 +113,11 @@ def test_a_fault_deep_in_a_long_file_is_placed_on_its_line(read):
     assert (found.notes, np.flatnonzero(np.isnan(found.runs[0])).tolist()) == (("Skipped line 12347.",), [19_997])
 
 
+def test_too_many_columns_are_refused(read):
+    with pytest.raises(pc.LimitError, match="columns is 10,001"):
+        read([",".join(["1.5"] * 10_001)])
+
+
 def test_gaps(read):
     cells = ["", "NA", "NaN", "#N/A", "n/d", "-999"]
     found = read(

@@ -15,6 +15,7 @@ import phasecast as pc
 import pyEDM
 from pynumdiff import butterdiff, rtsdiff, savgoldiff, splinediff
 from pynumdiff.optimize import optimize
+from threadpoolctl import threadpool_limits
 
 from bench import peers
 from bench.speed.measure import in_new_process, race, row, second_thread, seconds
@@ -154,11 +155,14 @@ def commands() -> Iterator[str]:
         path = Path(folder, "record.csv")
         for samples in (500_000, 2000):
             pd.DataFrame(record(samples)).to_csv(path, header=list("xyz"), index_label="t", float_format="%.6f")
-            yield race(
-                f"`read`, {samples:,} × 4",
-                lambda: pc.read(path),
-                {"`pandas.read_csv`, which checks nothing": lambda: pd.read_csv(path)},
-            )
+            # pandas reads a large file on two threads, whatever the limit.
+            with threadpool_limits(2):
+                found = race(
+                    f"`read`, {samples:,} × 4, two threads",
+                    lambda: pc.read(path),
+                    {"`pandas.read_csv`, which checks nothing": lambda: pd.read_csv(path)},
+                )
+            yield found
         for command in ("forecast --steps 500", "backtest --steps 300", "embed", "density", "smooth"):
             yield row(
                 f"`phasecast {command}`, 2,000 × 3", seconds(lambda: run("-m", "phasecast", *command.split(), path))

@@ -105,9 +105,16 @@ def guessed_clock(found: Columns, free: Sequence[int], runs: Sequence[Rows]) -> 
     if len(likely) == 1 and (table.options.columns or not unsure):
         return clock_of(found, {NUMBER: likely[0]})
     if doubtful := sorted(likely + unsure):
-        best = list(map(found.reference, parts.values())) or found.reference((likely or unsure)[-1])
+        column = (likely or unsure)[-1]
+        best: dict[str, object] = {"time": list(map(found.reference, parts.values())) or found.reference(column)}
+        # A number before the time that changes only now and then is that of the run.
+        marks = [
+            own for own in unsure if own < column and SHORTEST_GUESSED_RUN * (found.codes(own).max() + 1) <= len(table)
+        ]
+        if marks and not parts and not table.options.run:
+            best["run"] = found.reference(marks[0])
         raise InputError(
-            f"{table.label}: {table.titles(doubtful)} could be the time. Pass {table.advice(time=best)} if that is so, "
+            f"{table.label}: {table.titles(doubtful)} could be the time. Pass {table.advice(**best)} if that is so, "
             f"or else {table.advice(time=NONE)}. Variables are chosen with columns= (--columns), and a column that "
             "numbers separate runs goes in run= (--run)."
         )

@@ -1,10 +1,7 @@
 """A table's columns as numbers, converted when they are first needed."""
 
-import datetime
 import functools
-import numbers
 import re
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -12,27 +9,20 @@ import numpy as np
 from phasecast.arraytypes import FloatArray, IntArray
 from phasecast.errors import InputError
 from phasecast.reading import numerals
-from phasecast.reading.cells import QUANTITY, UNCALCULATED, WRAPPING, Kind, is_word, kind_of
-from phasecast.reading.column_names import names_clock, names_time
-from phasecast.reading.dates import in_layout
-from phasecast.reading.durations import DOTTED_TIME
+from phasecast.reading.cells import UNCALCULATED, Kind, is_word
+from phasecast.reading.column_kinds import MOST_MARKS, kinds_of_columns, usual_affixes
+from phasecast.reading.column_names import names_clock
 from phasecast.reading.read_options import Column
 from phasecast.reading.table import Table
-
-# A column's kind is judged from this many of its cells.
-_EXAMINED = 100
-# A column with more different words than this has labels or remarks, not marks for gaps.
-_MOST_MARKS = 5
 
 
 class Columns:
     def __init__(self, table: Table) -> None:
         self.table, self.options = table, table.options
-        self.missing = (*self.options.missing, *(table.layout.gap_marks if table.layout else ()))
+        self.missing = table.gap_marks
         self._numbers: dict[int, FloatArray] = {}
         self._codes: dict[int, IntArray] = {}
-        self.kinds = [self._kind(column) for column in range(len(table.columns))]
-        self._find_times_in_disguise()
+        self.kinds = kinds_of_columns(table)
         if table.lines is not None:
             self._name_from_labels()
 
@@ -68,10 +58,6 @@ class Columns:
             f"{self.table.label} has no column {wanted!r}. Give {known}a number from 1 to {len(self) - levels}."
         )
 
-    def examples(self, column: int) -> list[Any]:
-        """Some cells from all over a column."""
-        return list(self.table.columns[column].to_numpy()[:: len(self.table) // _EXAMINED + 1])
-
     def codes(self, column: int) -> IntArray:
         """A number for each different cell. A label that is given only on its first row holds until the next."""
         import pandas as pd
@@ -89,13 +75,9 @@ class Columns:
         """Not to be changed, as it may be the user's own array."""
         if column not in self._numbers:
             values = self._converted(column)
-            marks = [
-                mark
-                for mark in numerals.to_numbers([own.replace(",", ".") for own in self.missing], ".")[0]
-                if mark == mark
-            ]
-            if marks:
-                values = np.where(np.isin(values, marks), np.nan, values)
+            if self.missing:
+                numeric_marks, _ = numerals.to_numbers([mark.replace(",", ".") for mark in self.missing], ".")
+                values = np.where(np.isin(values, numeric_marks), np.nan, values)
             if (infinite := np.isinf(values)).any():
                 marks = [*self.options.missing, *map(str, np.unique(values[infinite]))]
                 raise InputError(
@@ -112,63 +94,14 @@ class Columns:
         except InputError:
             return None
 
-    def _kind(self, column: int) -> Kind:
-        import pandas as pd
-
-        cells = self.table.columns[column]
-        if cells.dtype.kind in "Mm":
-            return Kind.DATE if cells.dtype.kind == "M" else Kind.DURATION
-        if cells.dtype.kind in "biufc":
-            values = cells.to_numpy()
-            return Kind.BLANK if values[0] != values[0] and np.isnan(values).all() else Kind.NUMBER
-        known = self._with_kinds(self.examples(column)) or self._with_kinds(pd.unique(cells.astype(str))[:_EXAMINED])
-        counts = Counter(kind for _, kind in known)
-        words = {str(cell) for cell, kind in known if kind is Kind.TEXT}
-        if not known:
-            return Kind.BLANK
-        for kind in (Kind.DATE, Kind.DURATION):
-            if 2 * counts[kind] > len(known):
-                return kind
-        if counts[Kind.NUMBER] and (len(words) <= _MOST_MARKS or 2 * counts[Kind.NUMBER] > len(known)):
-            return Kind.NUMBER
-        quantities = [cell for cell, kind in known if kind is Kind.QUANTITY]
-        if 2 * len(quantities) > len(known) and _are_measured(quantities):
-            return Kind.NUMBER
-        # Numbers in a form that is not known must be asked about, not passed over. So must dates.
-        if 2 * sum(bool(re.match(r"\W{0,2}\d+[.,]\d|.*\d[.,]\d+\W{0,2}$", word)) for word in words) > len(known):
-            return Kind.DATE if names_time(self.table.names[column]) else Kind.NUMBER
-        is_unknown_date = names_time(self.table.names[column]) and not any(map(str.isalpha, words)) and len(words) > 1
-        return Kind.DATE if is_unknown_date and all(any(map(str.isdigit, word)) for word in words) else Kind.TEXT
-
-    def _find_times_in_disguise(self) -> None:
-        """Dates that only `date_format` shows to be so, and times of day such as 18.00.00 beside a date."""
-        if (layout := self.options.date_format) and not {Kind.DATE, Kind.DURATION} & set(self.kinds):
-            fitting = [
-                column
-                for column in range(len(self))
-                if all(in_layout(cell, layout) for cell in self.examples(column)[:3])
-            ]
-            for column in sorted(fitting, key=lambda own: not names_clock(self.table.names[own]))[:1]:
-                self.kinds[column] = Kind.DATE
-        for column in range(1, len(self)):
-            is_second_date = self.kinds[column - 1 : column + 1] == [Kind.DATE, Kind.DATE]
-            if is_second_date and all(DOTTED_TIME.fullmatch(str(cell)) for cell in self.examples(column)):
-                self.kinds[column] = Kind.DURATION
-
-    def _with_kinds(self, cells: Any) -> list[tuple[Any, Kind]]:
-        found = (
-            (cell, _kind_of_object(cell)) for cell in cells if not (isinstance(cell, str) and cell in self.missing)
-        )
-        return [(cell, kind) for cell, kind in found if kind is not Kind.BLANK]
-
     def _name_from_labels(self) -> None:
         """Serial monitors print "ax:1.2" or "ax: 1.2" on every line, in place of a header."""
         names = self.table.names
         for column in range(len(self)):
             if self.kinds[column] is Kind.NUMBER and not names[column] and self.table.columns[column].dtype == object:
-                label = numerals.affixes(self.examples(column))[0]
+                label = usual_affixes(self.table, column)[0]
                 if not label and column and self.kinds[column - 1] is Kind.TEXT:
-                    label, *others = set(map(str, self.examples(column - 1)))
+                    label, *others = set(map(str, self.table.examples(column - 1)))
                     label = "" if others else label
                 names[column] = label[:-1].strip() if label.endswith((":", "=")) else ""
 
@@ -186,10 +119,9 @@ class Columns:
         """Only beside the semicolons of such a locale, where 1.234 stands by 987 or the dates have points too."""
         if self.table.separator != ";":
             return False
-        dates = (self.examples(column)[0] for column in range(len(self)) if self.kinds[column] is Kind.DATE)
-        return any(re.match(r"\d+\.", str(date)) for date in dates) or any(
-            re.fullmatch(r"[-+]?\d+", str(cell)) for cell in cells
-        )
+        dates = (self.table.examples(column)[0] for column in range(len(self)) if self.kinds[column] is Kind.DATE)
+        has_dotted_dates = any(re.match(r"\d+\.", str(date)) for date in dates)
+        return has_dotted_dates or any(re.fullmatch(r"[-+]?\d+", str(cell)) for cell in cells)
 
     def _converted(self, column: int) -> FloatArray:
         cells = self.table.columns[column]
@@ -204,14 +136,7 @@ class Columns:
                 f"Pass {self.table.advice(decimal=mark)} for decimals, or "
                 f"{self.table.advice(decimal=numerals.OTHER_MARK[mark])} for thousands."
             )
-        examples = self.examples(column)
-        around = (
-            numerals.affixes(examples)
-            if 2 * sum(_kind_of_object(cell) is Kind.QUANTITY for cell in examples)
-            > sum(_kind_of_object(cell) is Kind.NUMBER for cell in examples)
-            else ("", "")
-        )
-        values, unread = numerals.to_numbers(cells, decimal or ".", self.missing, around)
+        values, unread = numerals.to_numbers(cells, decimal or ".", self.missing, usual_affixes(self.table, column))
         if unread.any():
             rows = np.flatnonzero(unread)
             raise InputError(f"{self.table.place(rows[0], column)} {self._fault(column, cells, rows, decimal or '.')}")
@@ -231,7 +156,7 @@ class Columns:
         marks = list(
             dict.fromkeys(own for own in map(str, cells[rows]) if is_word(own) and not any(map(str.isdigit, own)))
         )
-        if str(cell) in marks and len(marks) <= _MOST_MARKS and isinstance(cell, str):
+        if str(cell) in marks and len(marks) <= MOST_MARKS and isinstance(cell, str):
             return f"{holds}. If it marks a gap, pass {table.advice(missing=[*self.options.missing, *marks])}."
         if 2 * len(rows) > len(cells) and names_clock(table.names[column]):
             return f"{holds}. If it is a date, give its layout with date_format= (--date-format), as for strptime."
@@ -239,20 +164,3 @@ class Columns:
             return f"{holds}. Choose the variables without that column, with columns= (--columns)."
         damaged = [row for row in rows if str(cells[row]) not in marks]
         return f"{holds}. {table.way_to_leave_out(np.array(damaged or rows))}"
-
-
-def _kind_of_object(cell: Any) -> Kind:
-    if isinstance(cell, str):
-        return kind_of(cell.strip())
-    if isinstance(cell, numbers.Number | np.bool_):
-        return Kind.NUMBER if cell == cell else Kind.BLANK
-    if isinstance(cell, datetime.time | datetime.timedelta):
-        return Kind.DURATION
-    return Kind.DATE if hasattr(cell, "year") else Kind.BLANK if cell is None else Kind.TEXT
-
-
-def _are_measured(quantities: list[str]) -> bool:
-    """ "1A" and "2B" are labels. "12 V" and "13 V" are not, nor are "1.5 V" and "900.0 mV"."""
-    parts = [QUANTITY.fullmatch(cell.strip(WRAPPING)) for cell in quantities]
-    found = [part for part in parts if part]
-    return len({(part["label"], part["unit"]) for part in found}) == 1 or any("." in part["number"] for part in found)

@@ -14,8 +14,7 @@ from phasecast.data.in_memory import unpack
 from phasecast.data.recording import Recording, assemble
 from phasecast.data.source import Source
 from phasecast.errors import InputError
-from phasecast.reading.durations import DAY, longest_step
-from phasecast.reading.frames import as_pandas
+from phasecast.reading.frame_libraries import as_pandas
 
 # New stamps that are all within this many samples of the grid are off it only through rounding.
 _ON_THE_GRID = 0.15
@@ -85,6 +84,8 @@ def extended(run: Recording, new_rows: Data, t: Any = None) -> Recording:
 
 def _days_passed(time_of_day: float, now: float, dt: float) -> float:
     """In seconds; none unless that puts the time just after the record's end."""
+    from phasecast.reading.durations import DAY, longest_step
+
     days = DAY * ((now - time_of_day) // DAY + 1)
     return float(days) if time_of_day < DAY and time_of_day + days - now <= longest_step(DAY, dt) else 0.0
 

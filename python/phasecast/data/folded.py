@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from phasecast import checks
 from phasecast.arraytypes import IntArray
 from phasecast.data.columns import Columns
 from phasecast.errors import InputError
@@ -112,6 +113,10 @@ def _short_last_line(table: Table) -> Line | None:
 
 def _question_wrapping(found: Columns) -> None:
     table = found.table
+    if len(table) == 1 and len(found) > checks.MAX_VARIABLES:
+        raise InputError(
+            f"{table.label} has one row of {len(found):,} values. If they are one series, pass {table.advice(time=WRAPPED)}."
+        )
     if (last := _short_last_line(table)) is None or any(table.names) or len(found) < _FEWEST_WRAPPED:
         return
     columns = [found.numbers_or_none(column) for column in range(len(found))]

@@ -10,7 +10,8 @@ from phasecast.data.from_table import sources_in
 from phasecast.data.recording import Recording, assemble
 from phasecast.errors import InputError
 from phasecast.reading.formats import read_table
-from phasecast.reading.frames import as_pandas, frame_table
+from phasecast.reading.frame_libraries import as_pandas
+from phasecast.reading.frames import frame_table
 from phasecast.reading.read_options import Column, ReadOptions
 
 

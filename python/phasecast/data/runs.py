@@ -102,7 +102,7 @@ def named_marks(found: Columns, free: Sequence[int]) -> list[int]:
         if found.kinds[column] is not Kind.TEXT:
             return names_run(names[column]) and _is_whole(found, column) and _comes_in_turn(found.codes(column))
         # A serial monitor may print each sensor on a line of its own.
-        is_prompt = all(str(cell).endswith(":") for cell in found.examples(column))
+        is_prompt = all(str(cell).endswith(":") for cell in found.table.examples(column))
         return names_run(names[column]) or names_device(names[column]) or column < levels or is_prompt
 
     def has_two_runs(column: int) -> bool:

@@ -20,8 +20,9 @@ _OFF_THE_GRID = 0.01
 
 def in_sequence(table: Table, clock: Clock, values: FloatArray, rows: IntArray) -> IntArray:
     """The rows that have a time, from the oldest, and each once. What was done is added to the table's notes."""
-    ticks = clock.ticks if len(rows) == len(table) else clock.ticks[rows]
-    if (ticks[1:] > ticks[:-1]).all() and not np.isnan(ticks[0]) and not np.isnan(values[:, 0]).any():
+    taken = slice(None) if len(rows) == len(table) else rows
+    ticks = clock.ticks[taken]
+    if (ticks[1:] > ticks[:-1]).all() and not np.isnan(ticks[0]) and not np.isnan(values[taken, 0]).any():
         return rows
     rows = _timed_rows(table, clock, values, rows)
     ticks = clock.ticks[rows]
@@ -62,11 +63,8 @@ def refuse_a_change_of_clocks(table: Table, clock: Clock, rows: IntArray) -> Non
     if not 0 < len(stalled) <= min(_MOST_CHANGES_TRIED, len(rows) / SHORTEST_RUN) or steps.min() < -3600:
         return
     for zone in _ZONES:
-        if (
-            (local := localised(clock.stamps[rows], zone)) is not None
-            and local.is_monotonic_increasing
-            and local.is_unique
-        ):
+        local = localised(clock.stamps[rows], zone)
+        if local is not None and local.is_monotonic_increasing and local.is_unique:
             raise InputError(
                 f"{table.row_place(rows[stalled[0] + 1])}: an hour comes twice, as when clocks are put back. Give the "
                 f"time zone, as with {table.advice(zone=zone)}."
@@ -92,13 +90,12 @@ def _timed_rows(table: Table, clock: Clock, values: FloatArray, rows: IntArray) 
 def _without_events(table: Table, ticks: FloatArray, values: FloatArray, rows: IntArray) -> IntArray:
     """A logger notes a pressed button in a row with no values. Unlike a gap, it is not on the samples' grid."""
     empty = np.isnan(values[rows]).all(axis=1)
-    sampled = ticks[~empty]
-    if not empty.any() or len(sampled) < SHORTEST_RUN or not is_regular(sampled, ONE_RUN):
+    if not empty.any() or is_regular(ticks, ONE_RUN) or not is_regular(sampled := ticks[~empty], ONE_RUN):
         return rows
     grid = find_grid(sampled)
     places = (ticks - sampled[0]) / grid.interval if grid else np.zeros(len(ticks))
     events = empty & ((np.abs(places - np.rint(places)) > _OFF_THE_GRID) | np.isin(ticks, sampled))
-    if not events.any() or ((np.diff(ticks) > 0).all() and is_regular(ticks, ONE_RUN)):
+    if not events.any():
         return rows
     table.notes.append(f"Skipped {_listed(table, rows[events])}, with no values and between the samples.")
     return rows[~events]

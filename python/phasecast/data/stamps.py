@@ -63,7 +63,7 @@ class Clock:
 
 def clock_of(found: Columns, parts: dict[str, int]) -> Clock:
     finest = list(parts.values())[-1]
-    cells = [row[finest] for row in found.table.printed if finest < len(row)] or found.examples(finest)
+    cells = [row[finest] for row in found.table.printed if finest < len(row)] or found.table.examples(finest)
     is_one_field = len(parts) == 1 or TIME in parts
     printed = printed_precision(cells) if is_one_field and all(isinstance(cell, str) for cell in cells) else None
     if NUMBER in parts:

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from phasecast import checks
 from phasecast.reading.cells import PLAIN_NUMBER, Kind, is_value, is_word, kind_of
 from phasecast.reading.numerals import decimal_mark, to_numbers
 from phasecast.reading.table import Line
@@ -54,6 +55,7 @@ class Shape:
         if not widths.total():
             return None
         width = widths.most_common(1)[0][0]
+        checks.within_limit("The number of columns", width, checks.MAX_FILE_COLUMNS, "Time must run down the rows.")
         rows = [(cells, own) for cells, own in kinds if len(cells) == width and set(own) - {Kind.BLANK, Kind.TEXT}]
         # The first lines may be a preamble of the same width.
         rows = rows[len(rows) // 3 :]

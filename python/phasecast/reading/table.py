@@ -10,6 +10,8 @@ from phasecast.reading.read_options import ReadOptions, in_python, in_python_and
 
 #: Beside others, a sheet or an array with fewer rows holds notes or settings.
 FEWEST_ROWS = 4
+#: A column is judged from this many of its cells.
+EXAMPLES = 100
 # A message lists at most this many lines.
 _MOST_LISTED = 8
 _MOST_ADVISED = 50
@@ -49,6 +51,15 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.columns[0])
+
+    @property
+    def gap_marks(self) -> tuple[str, ...]:
+        """Besides the usual ones."""
+        return (*self.options.missing, *(self.layout.gap_marks if self.layout else ()))
+
+    def examples(self, column: int) -> list[Any]:
+        """Some cells from all over a column."""
+        return list(self.columns[column].to_numpy()[:: len(self) // EXAMPLES + 1])
 
     def row_place(self, row: int) -> str:
         return f"{self.label}, row {row}" if self.lines is None else f"{self.label}, line {self.lines[row]}"

@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import itertools
 import warnings
 from typing import Any
 
@@ -42,8 +43,9 @@ def _values_of_sheet(label: str, data: bytes, options: ReadOptions) -> list[list
     from openpyxl import load_workbook
 
     sheet = _chosen_sheet(label, load_workbook(io.BytesIO(data)).worksheets, options.sheet)
-    values = [[cell.value for cell in row] for row in sheet.iter_rows(min_row=1, min_col=1)]
-    if formulas := [cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f"]:
+    rows = list(sheet.iter_rows(min_row=1, min_col=1))
+    values = [[cell.value for cell in row] for row in rows]
+    if formulas := [cell for row in rows for cell in row if cell.data_type == "f"]:
         results = load_workbook(io.BytesIO(data), data_only=True)[sheet.title]
         for cell in formulas:
             result = results[cell.coordinate]
@@ -83,7 +85,8 @@ def _chosen_sheet(label: str, sheets: list[Any], wanted: str | int | None) -> An
 
 def _holds_a_table(sheet: Any) -> bool:
     rows = sheet.iter_rows(values_only=True)
-    return sum(any(_text(value).lstrip("+-")[:1].isdigit() for value in row) for row in rows) >= FEWEST_ROWS
+    with_numbers = (row for row in rows if any(_text(value).lstrip("+-")[:1].isdigit() for value in row))
+    return len(list(itertools.islice(with_numbers, FEWEST_ROWS))) == FEWEST_ROWS
 
 
 def _is_number(value: object) -> bool:
@@ -91,10 +94,8 @@ def _is_number(value: object) -> bool:
 
 
 def _text(value: object) -> str:
-    import pandas as pd
-
-    if isinstance(value, datetime.timedelta):
-        return str(pd.Timedelta(value))
+    if _is_number(value):
+        return str(value)
     if isinstance(value, datetime.datetime | datetime.time):
         return value.isoformat()
     return "" if value is None else " ".join(str(value).split())
