@@ -115,7 +115,8 @@ def _question_wrapping(found: Columns) -> None:
     table = found.table
     if len(table) == 1 and len(found) > checks.MAX_VARIABLES:
         raise InputError(
-            f"{table.label} has one row of {len(found):,} values. If they are one series, pass {table.advice(time=WRAPPED)}."
+            f"{table.label} has one row of {len(found):,} values. If they are one series, "
+            f"pass {table.advice(time=WRAPPED)}."
         )
     if (last := _short_last_line(table)) is None or any(table.names) or len(found) < _FEWEST_WRAPPED:
         return

@@ -68,9 +68,8 @@ def _chosen_sheet(label: str, sheets: list[Any], wanted: str | int | None) -> An
     titles = [sheet.title for sheet in sheets]
     if wanted is not None:
         numbered = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
-        found = (numbered | dict(zip(titles, sheets, strict=True)) if isinstance(wanted, str) else numbered).get(
-            str(wanted)
-        )
+        named = dict(zip(titles, sheets, strict=True))
+        found = named[wanted] if wanted in named else numbered.get(str(wanted))
         if found is None:
             raise InputError(f"{label} has no sheet {wanted!r}. Its sheets are {', '.join(titles)}.")
         return found
@@ -90,7 +89,8 @@ def _holds_a_table(sheet: Any) -> bool:
 
 
 def _is_number(value: object) -> bool:
-    return isinstance(value, int | float)
+    """TRUE and FALSE are labels, as they are in text."""
+    return type(value) in (int, float)
 
 
 def _text(value: object) -> str:
