@@ -195,6 +195,12 @@ def test_a_fill_value_is_never_a_measurement_unless_it_is_said_to_be(code, read)
     assert read(lines, missing="NaN").runs[0][5, 0] == code
 
 
+def test_a_fill_value_among_flows_of_a_wide_range(read):
+    with pytest.raises(pc.InputError, match="missing=-999"):
+        read(["flow", *np.abs(VALUES[:, 1]), -999])
+    assert read(["level", *VALUES[:, 1], -999]).runs[0][-1, 0] == -999
+
+
 def test_a_low_pressure_is_no_code(read):
     assert read(["p", *(1013 + VALUES[:, 0]), 999.9]).runs[0][-1, 0] == 999.9
 

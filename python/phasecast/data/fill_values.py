@@ -10,21 +10,8 @@ from phasecast.reporting import counted
 _NINES = np.array([float(f"{'9' * digits}.{'9' * decimals}") for digits in range(1, 10) for decimals in range(5)])
 _USUAL = np.array([*-_NINES[1:], *_NINES[_NINES > 999], -6999, -7999, -8888, -888, -777, -7777])
 # These may well be measured: the ends of a converter's range, and small codes.
-_LESS_USUAL = np.array(
-    [
-        *_NINES[(_NINES >= 99) & (_NINES <= 999)],
-        6999,
-        7999,
-        -127,
-        32767,
-        -32767,
-        -32768,
-        65535,
-        2**31 - 1,
-        -(2**31),
-        2**32 - 1,
-    ]
-)
+_RANGE_ENDS = (32767, -32767, -32768, 65535, 2**31 - 1, -(2**31), 2**32 - 1)
+_LESS_USUAL = np.array([*_NINES[(_NINES >= 99) & (_NINES <= 999)], 6999, 7999, -127, *_RANGE_ENDS])
 # Such a value is suspect if it lies this many of the other values' ranges from their mean.
 _FAR, _MUCH_FURTHER = 1.5, 5
 # An overload code such as 9.9e37 is beyond the first size, and the second times that of every measurement.
@@ -51,6 +38,8 @@ def without_fill_values(found: Columns, column: int, *, ask: bool) -> FloatArray
     rest = np.where(certain, np.nan, values)
     usual, less_usual = np.isin(rest, _USUAL), np.isin(rest, _LESS_USUAL)
     far = _far(rest, usual | less_usual, _FAR) & usual
+    # However wide the range of a flow, a code below zero stands out.
+    far |= usual & (rest <= -99) & (rest < _MUCH_FURTHER * np.fmin.reduce(np.where(usual, np.nan, rest)))
     if len(np.unique(rest[~less_usual])) >= _FEWEST_LEVELS:
         far |= _far(rest, usual | less_usual, _MUCH_FURTHER)
     # One who has named some marks for gaps expects gaps.

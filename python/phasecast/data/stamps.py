@@ -99,9 +99,8 @@ def parts_given(found: Columns, columns: list[int]) -> dict[str, int]:
         if not named and list(parts) == ["year"] and part_numbers(found, column, "month") is None:
             named = ["day of year"]
         skipped = ("month", "day") if "day of year" in parts else ()
-        part = next(iter(named), None) or next(
-            (own for own in _BY_POSITION if own in unused and own not in skipped), None
-        )
+        in_order = [part for part in _BY_POSITION if part in unused and part not in skipped]
+        part = next(iter(named + in_order), None)
         if part is None:
             raise InputError(f"time= has more columns than a date has parts: {found.table.title(column)} is left over.")
         parts[part] = column
@@ -133,16 +132,9 @@ def part_numbers(found: Columns, column: int, part: str) -> FloatArray | None:
     if part == "hour" and some.max() > 24:
         # Loggers write 13:30 as 1330.
         return None if (some % 100 >= 60).any() or some.max() < 100 else numbers // 100 + numbers % 100 / 60
-    return (
-        dates.full_years(numbers)
-        if part == "year" and some.max() < 100 and _counts_two_digit_years(found, column, some)
-        else numbers
-    )
-
-
-def _counts_two_digit_years(found: Columns, column: int, years: FloatArray) -> bool:
-    """Otherwise they count from the start of a study."""
-    return bool(years[0] > 1 or found.table.names[column].lower() == "yy")
+    # Years from 0 or 1 count from the start of a study.
+    has_two_digits = some.max() < 100 and (some[0] > 1 or found.table.names[column].lower() == "yy")
+    return dates.full_years(numbers) if part == "year" and has_two_digits else numbers
 
 
 def _named_number(cell: str, part: str) -> float | None:
@@ -218,11 +210,9 @@ def _days(found: Columns, parts: dict[str, int]) -> Any:
         return _required(found, parts, name) if name in parts else np.ones(len(found.table))
 
     # A year may be written only on its first row.
-    years = pd.Series(part("year")).ffill().to_numpy() if len(parts) > 1 else part("year")
-    months, day = (
-        12 * (years - 1970) + 3 * (part("quarter") - 1) * ("month" not in parts) + part("month") - 1,
-        part("day"),
-    )
+    years = pd.Series(part("year")).ffill().to_numpy()
+    month = part("month") if "month" in parts else 3 * part("quarter") - 2
+    months, day = 12 * (years - 1970) + month - 1, part("day")
     known = np.isfinite(months + day + part("day of year") + part("week"))
     periods = pd.PeriodIndex.from_ordinals(np.where(known, months, 0).astype(np.int64), freq="M")
     if (beyond := known & (day > periods.days_in_month)).any():
@@ -256,5 +246,6 @@ def localised(stamps: Any, zone: str) -> Any:
     try:
         local = (stamps[::-1] if backwards else stamps).tz_localize(zone, ambiguous="infer")
     except Exception:
+        # Which error it is depends on the library behind pandas' zones.
         return None
     return local[::-1] if backwards else local

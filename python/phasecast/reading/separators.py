@@ -88,13 +88,9 @@ def _better_separator(sample: list[str], tried: str, others: Sequence[str]) -> s
         shape = Shape.of(lines)
         if shape is None or Kind.TEXT in shape.kinds[1:]:
             return 0
-        rows = [line for line in lines if shape.fit(line) is Fit.ROW]
-        return sum(
-            not to_numbers(
-                [line.cells[c] for c in shape.valued if shape.kinds[c] is Kind.NUMBER], shape.decimal or "."
-            )[1].any()
-            for line in rows
-        )
+        numeric = [column for column, kind in enumerate(shape.kinds) if kind is Kind.NUMBER]
+        rows = ([line.cells[column] for column in numeric] for line in lines if shape.fit(line) is Fit.ROW)
+        return sum(not to_numbers(cells, shape.decimal or ".")[1].any() for cells in rows)
 
     best = max([tried, *others], key=whole_rows)
     return None if best == tried else best
