@@ -5,6 +5,7 @@ import datetime
 import gzip
 import io
 import lzma
+import re
 import sys
 import wave
 import zipfile
@@ -195,6 +196,31 @@ def test_dates_times_and_empty_rows_on_a_sheet(workbook):
     assert list(found.index(found.times[0])) == list(hours)
     assert workbook([["t", "a"], *([datetime.timedelta(hours=t), 1 + t % 3] for t in T)]).dt == 1800
     assert_array_equal(np.isnan(workbook([["a"], *([None if t == 3 else t % 7] for t in T)]).runs[0][:, 0]), T == 3)
+
+
+def test_a_format_in_a_far_corner_is_no_cell(tmp_path):
+    book = openpyxl.Workbook()
+    for row in VALUES:
+        book.active.append(list(row))
+    book.active["XFD100000"].number_format = "0.00"
+    book.save(tmp_path / "book.xlsx")
+    assert_array_equal(pc.read(tmp_path / "book.xlsx").runs[0], VALUES)
+
+
+def test_a_formula_gives_its_stored_value(tmp_path):
+    pd.DataFrame({"a": VALUES[:, 0], "b": "=A1"}).to_excel(tmp_path / "plain.xlsx", index=False)
+    results = iter(
+        [
+            '<c r="B2" t="str"><f>A1</f><v></v></c>',
+            *(f'<c r="B{k + 3}"><f>A1</f><v>{b}</v></c>' for k, b in enumerate(VALUES[1:, 1])),
+        ]
+    )
+    with zipfile.ZipFile(tmp_path / "plain.xlsx") as plain, zipfile.ZipFile(tmp_path / "book.xlsx", "w") as book:
+        for name in plain.namelist():
+            book.writestr(
+                name, re.sub(r'<c r="B\d+"[^>]*><f>.*?</c>', lambda _: next(results), plain.read(name).decode())
+            )
+    assert_array_equal(pc.read(tmp_path / "book.xlsx").runs[0][:, 1], [np.nan, *VALUES[1:, 1]])
 
 
 def test_one_of_several_sheets(workbook):

@@ -39,7 +39,7 @@ def without_fill_values(found: Columns, column: int, *, ask: bool) -> FloatArray
     usual, less_usual = np.isin(rest, _USUAL), np.isin(rest, _LESS_USUAL)
     far = _far(rest, usual | less_usual, _FAR) & usual
     # However wide the range of a flow, a code below zero stands out.
-    far |= usual & (rest <= -99) & (rest < _MUCH_FURTHER * np.fmin.reduce(np.where(usual, np.nan, rest)))
+    far |= usual & (rest <= -99) & (rest / _MUCH_FURTHER < np.fmin.reduce(np.where(usual, np.nan, rest)))
     if len(np.unique(rest[~less_usual])) >= _FEWEST_LEVELS:
         far |= _far(rest, usual | less_usual, _MUCH_FURTHER)
     # One who has named some marks for gaps expects gaps.

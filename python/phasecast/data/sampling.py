@@ -86,11 +86,9 @@ def _often_odd(steps: FloatArray) -> bool:
         return bool(len(steps) - len(moving) >= _MANY_ODD_STEPS or np.ptp(moving) > _REGULAR * moving.min())
     if steps.max() <= (1 + _ODD_STEP) * steps.min():
         return False
-    off = steps / np.median(steps) - 1
-    long = (off > _ODD_STEP).sum()
-    return bool(
-        (off < -_ODD_STEP).sum() >= _MANY_ODD_STEPS or long >= max(_MANY_ODD_STEPS, _MANY_LONG_STEPS * len(steps))
-    )
+    usual = np.median(steps)
+    short, long = (steps < (1 - _ODD_STEP) * usual).sum(), (steps > (1 + _ODD_STEP) * usual).sum()
+    return bool(short >= _MANY_ODD_STEPS or long >= max(_MANY_ODD_STEPS, _MANY_LONG_STEPS * len(steps)))
 
 
 def _through_the_ticks(stamps: FloatArray, fitted: Grid) -> Grid:
@@ -105,12 +103,12 @@ def _through_the_ticks(stamps: FloatArray, fitted: Grid) -> Grid:
 def _with_rows_missing(
     in_order: Grid, stamps: FloatArray, steps: FloatArray, step: float, resolution: float
 ) -> Grid | None:
+    if steps.max() / _MOST_POSITIONS > step:
+        return None
     grid, counts = in_order, np.ones(1)
     if steps.max() >= 1.5 * min(step, in_order.interval):
         counts = np.maximum(np.rint(steps / step), 1)
         counts = np.maximum(np.rint(steps / steps[counts == 1].mean()), 1)
-        if counts.sum() > _MOST_POSITIONS:
-            return None
         grid = _line_through(stamps, np.concatenate([[0], np.cumsum(counts)]))
     coarse = resolution >= _COARSE_STAMPS * grid.interval
     slack = _CALENDAR_SLACK + min(resolution / grid.interval, _MOST_DIGIT_SLACK) if coarse else _REGULAR

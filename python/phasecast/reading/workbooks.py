@@ -4,6 +4,7 @@ import datetime
 import io
 import itertools
 import warnings
+import zipfile
 from typing import Any
 
 from phasecast import checks
@@ -40,44 +41,74 @@ def read_workbook(label: str, data: bytes, options: ReadOptions) -> Table:
 
 
 def _values_of_sheet(label: str, data: bytes, options: ReadOptions) -> list[list[Any]]:
+    """Rows of one length."""
     from openpyxl import load_workbook
+    from openpyxl.cell.read_only import EMPTY_CELL
 
-    sheet = _chosen_sheet(label, load_workbook(io.BytesIO(data)).worksheets, options.sheet)
-    rows = list(sheet.iter_rows(min_row=1, min_col=1))
-    values = [[cell.value for cell in row] for row in rows]
-    if formulas := [cell for row in rows for cell in row if cell.data_type == "f"]:
-        results = load_workbook(io.BytesIO(data), data_only=True)[sheet.title]
-        for cell in formulas:
-            result = results[cell.coordinate]
-            # A formula whose result is empty text has no value either, but it has a type.
-            never_calculated = result.value is None and result.data_type == "n"
-            values[cell.row - 1][cell.column - 1] = UNCALCULATED if never_calculated else result.value
-    for merged in sheet.merged_cells.ranges:
-        # Cells merged downwards are one value for each of their rows. Those merged across are a title.
-        for row in values[merged.min_row : merged.max_row]:
-            row[merged.min_col - 1] = values[merged.min_row - 1][merged.min_col - 1]
-    return values
+    def sheets(**mode: bool) -> list[Any]:
+        """Streamed, as otherwise a format in a far corner would make a cell of every place before it."""
+        found = list(load_workbook(io.BytesIO(data), read_only=True, **mode).worksheets)
+        for sheet in found:
+            # The size that a sheet states is often wrong.
+            sheet.reset_dimensions()
+        return found
 
-
-def _chosen_sheet(label: str, sheets: list[Any], wanted: str | int | None) -> Any:
-    for sheet in sheets:
-        size = sheet.max_row * sheet.max_column
+    place = _chosen_sheet(label, with_results := sheets(data_only=True), options.sheet)
+    values: list[list[Any]] = []
+    width = 1
+    # A formula whose result is empty text has no value either, but it has a type.
+    untyped: set[tuple[int, int]] = set()
+    for row in with_results[place].iter_rows():
+        filled = max((column for column, cell in enumerate(row, 1) if cell.value is not None), default=0)
+        empty = (column for column, cell in enumerate(row) if cell.value is None and cell is not EMPTY_CELL)
+        untyped |= {(len(values), column) for column in empty if row[column].data_type == "n"}
+        values.append([cell.value for cell in row[:filled]])
+        width = max(width, filled)
+        size = len(values) * width if filled else len(values)
         checks.within_limit(
             f"The number of cells in {label}", size, checks.MAX_SAMPLES, "Delete those that are unused."
         )
+    if untyped and _mentions(data, b"</f>", b":f>"):
+        for number, row in enumerate(sheets()[place].iter_rows()):
+            for column, cell in enumerate(row):
+                if cell.data_type == "f" and (number, column) in untyped:
+                    _put(values[number], column, UNCALCULATED)
+    if _mentions(data, b"mergeCell "):
+        # Cells merged downwards are one value for each of their rows. Those merged across are a title.
+        for merged in load_workbook(io.BytesIO(data)).worksheets[place].merged_cells.ranges:
+            top, *below = values[merged.min_row - 1 : merged.max_row] or [[]]
+            for row in below if len(top) >= merged.min_col else ():
+                _put(row, merged.min_col - 1, top[merged.min_col - 1])
+    while values and not values[-1]:
+        values.pop()
+    width = max(map(len, values), default=0)
+    return [row + [None] * (width - len(row)) for row in values]
+
+
+def _mentions(data: bytes, *tags: bytes) -> bool:
+    """Whether any sheet may have such an element. Each costs another pass, which most workbooks can be spared."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = (archive.read(name) for name in archive.namelist() if name.endswith(".xml"))
+        return any(tag in part for part in parts for tag in tags)
+
+
+def _put(row: list[Any], column: int, value: object) -> None:
+    row += [None] * (column + 1 - len(row))
+    row[column] = value
+
+
+def _chosen_sheet(label: str, sheets: list[Any], wanted: str | int | None) -> int:
     titles = [sheet.title for sheet in sheets]
     if wanted is not None:
-        numbered = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
-        named = dict(zip(titles, sheets, strict=True))
-        found = named[wanted] if wanted in named else numbered.get(str(wanted))
-        if found is None:
+        numbers = [str(number) for number in range(1, len(sheets) + 1)]
+        if wanted not in titles and str(wanted) not in numbers:
             raise InputError(f"{label} has no sheet {wanted!r}. Its sheets are {', '.join(titles)}.")
-        return found
-    tables = [sheet for sheet in sheets if _holds_a_table(sheet)] or [max(sheets, key=lambda sheet: sheet.max_row)]
+        return titles.index(wanted) if wanted in titles else numbers.index(str(wanted))
+    tables = [place for place, sheet in enumerate(sheets) if len(sheets) > 1 and _holds_a_table(sheet)] or [0]
     if len(tables) > 1:
         raise InputError(
-            f"{label} has tables on several sheets ({', '.join(sheet.title for sheet in tables)}). "
-            f"Choose one, as with {in_python_and_shell(sheet=tables[0].title)}."
+            f"{label} has tables on several sheets ({', '.join(titles[place] for place in tables)}). "
+            f"Choose one, as with {in_python_and_shell(sheet=titles[tables[0]])}."
         )
     return tables[0]
 
