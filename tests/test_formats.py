@@ -207,6 +207,15 @@ def test_a_format_in_a_far_corner_is_no_cell(tmp_path):
     assert_array_equal(pc.read(tmp_path / "book.xlsx").runs[0], VALUES)
 
 
+def test_a_row_beyond_the_sheet_is_refused(tmp_path):
+    FRAME.to_excel(tmp_path / "plain.xlsx")
+    with zipfile.ZipFile(tmp_path / "plain.xlsx") as plain, zipfile.ZipFile(tmp_path / "book.xlsx", "w") as book:
+        for name in plain.namelist():
+            book.writestr(name, plain.read(name).replace(b'<row r="81"', b'<row r="99999999999"'))
+    with pytest.raises(pc.InputError, match="damaged"):
+        pc.read(tmp_path / "book.xlsx")
+
+
 def test_a_formula_gives_its_stored_value(tmp_path):
     pd.DataFrame({"a": VALUES[:, 0], "b": "=A1"}).to_excel(tmp_path / "plain.xlsx", index=False)
     results = iter(

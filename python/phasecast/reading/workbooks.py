@@ -5,6 +5,7 @@ import io
 import itertools
 import warnings
 import zipfile
+from collections.abc import Iterator
 from typing import Any
 
 from phasecast import checks
@@ -16,6 +17,8 @@ from phasecast.reading.read_options import ReadOptions, in_python_and_shell
 from phasecast.reading.shape import Shape
 from phasecast.reading.sorted_lines import ENOUGH_LINES, SortedLines
 from phasecast.reading.table import FEWEST_ROWS, Line, Table
+
+_LAST_ROW = 1_048_576
 
 
 def read_workbook(label: str, data: bytes, options: ReadOptions) -> Table:
@@ -58,7 +61,10 @@ def _values_of_sheet(label: str, data: bytes, options: ReadOptions) -> list[list
     width = 1
     # A formula whose result is empty text has no value either, but it has a type.
     untyped: set[tuple[int, int]] = set()
-    for row in with_results[place].iter_rows():
+    for row in _rows(label, with_results[place]):
+        if not row:
+            values.append([])
+            continue
         filled = max((column for column, cell in enumerate(row, 1) if cell.value is not None), default=0)
         empty = (column for column, cell in enumerate(row) if cell.value is None and cell is not EMPTY_CELL)
         untyped |= {(len(values), column) for column in empty if row[column].data_type == "n"}
@@ -69,7 +75,7 @@ def _values_of_sheet(label: str, data: bytes, options: ReadOptions) -> list[list
             f"The number of cells in {label}", size, checks.MAX_SAMPLES, "Delete those that are unused."
         )
     if untyped and _mentions(data, b"</f>", b":f>"):
-        for number, row in enumerate(sheets()[place].iter_rows()):
+        for number, row in enumerate(_rows(label, sheets()[place])):
             for column, cell in enumerate(row):
                 if cell.data_type == "f" and (number, column) in untyped:
                     _put(values[number], column, UNCALCULATED)
@@ -83,6 +89,13 @@ def _values_of_sheet(label: str, data: bytes, options: ReadOptions) -> list[list
         values.pop()
     width = max(map(len, values), default=0)
     return [row + [None] * (width - len(row)) for row in values]
+
+
+def _rows(label: str, sheet: Any) -> Iterator[Any]:
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        if number > _LAST_ROW:
+            raise InputError(f"{label} is damaged: it has a row beyond the last that a sheet can have.")
+        yield row
 
 
 def _mentions(data: bytes, *tags: bytes) -> bool:
@@ -104,7 +117,7 @@ def _chosen_sheet(label: str, sheets: list[Any], wanted: str | int | None) -> in
         if wanted not in titles and str(wanted) not in numbers:
             raise InputError(f"{label} has no sheet {wanted!r}. Its sheets are {', '.join(titles)}.")
         return titles.index(wanted) if wanted in titles else numbers.index(str(wanted))
-    tables = [place for place, sheet in enumerate(sheets) if len(sheets) > 1 and _holds_a_table(sheet)] or [0]
+    tables = [place for place, sheet in enumerate(sheets) if len(sheets) > 1 and _holds_a_table(label, sheet)] or [0]
     if len(tables) > 1:
         raise InputError(
             f"{label} has tables on several sheets ({', '.join(titles[place] for place in tables)}). "
@@ -113,8 +126,8 @@ def _chosen_sheet(label: str, sheets: list[Any], wanted: str | int | None) -> in
     return tables[0]
 
 
-def _holds_a_table(sheet: Any) -> bool:
-    rows = sheet.iter_rows(values_only=True)
+def _holds_a_table(label: str, sheet: Any) -> bool:
+    rows = ([cell.value for cell in row] for row in _rows(label, sheet) if row)
     with_numbers = (row for row in rows if any(_text(value).lstrip("+-")[:1].isdigit() for value in row))
     return len(list(itertools.islice(with_numbers, FEWEST_ROWS))) == FEWEST_ROWS
 
