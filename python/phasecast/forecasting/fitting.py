@@ -43,7 +43,8 @@ def fit(
     Parameters
     ----------
     data
-        An array or list with time along the rows, a pandas Series or DataFrame, or a `Recording`. NaN marks a gap.
+        An array or list with time along the rows, a frame (pandas, polars, Arrow, xarray), or a `Recording`.
+        NaN marks a gap.
     dt, t
         The sampling interval, or the time of each row (for a DataFrame, also a column's name).
     method
