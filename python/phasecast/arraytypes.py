@@ -8,5 +8,5 @@ from numpy.typing import NDArray
 FloatArray: TypeAlias = NDArray[np.float64]
 IntArray: TypeAlias = NDArray[np.integer[Any]]
 BoolArray: TypeAlias = NDArray[np.bool_]
-#: An array or list with time along the rows, a pandas Series or DataFrame, or a Recording.
+#: An array or list with time along the rows, a frame or series with labels, or a Recording.
 Data: TypeAlias = Any

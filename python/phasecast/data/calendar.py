@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from phasecast.arraytypes import FloatArray, IntArray
 from phasecast.errors import InputError
 
-_SECONDS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+SECONDS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 _PARTS_OF_MONTHS = ("month", "half month")
-_MONTH_END, _DAYS_IN_A_YEAR = 31, 365.2425
+_MONTH_END, DAYS_IN_A_YEAR = 31, 365.2425
 _MONDAY_TO_FRIDAY, _LONG_WEEKEND = (0, 1, 2, 3, 4), 3
 # Dates that avoid some weekdays skip them on purpose if they fill this share of the others, for this many weeks.
 _FILLED, _FEWEST_WEEKS = 0.7, 4
@@ -39,10 +39,10 @@ class Calendar:
         zone = None if index.tz is None else _zone_name(index)
         origin = index[0].tz_localize(None).isoformat()
         steps = np.diff(index[-_MOST_STEPS:].tz_localize(None).unique().values) / np.timedelta64(1, "s")
-        step = np.median(np.abs(steps)) if len(steps) else _SECONDS["day"]
-        if step < _SECONDS["day"]:
-            return cls(next((name for name, size in _SECONDS.items() if step >= size), "second"), origin, (), zone)
-        unit, days = _pattern_of_days(index.tz_localize(None).unique(), step / _SECONDS["day"])
+        step = np.median(np.abs(steps)) if len(steps) else SECONDS["day"]
+        if step < SECONDS["day"]:
+            return cls(next((name for name, size in SECONDS.items() if step >= size), "second"), origin, (), zone)
+        unit, days = _pattern_of_days(index.tz_localize(None).unique(), step / SECONDS["day"])
         calendar = cls(unit, origin, days, zone)
         # An earlier run may have dates in between.
         fits = all(len(np.unique(calendar.numbers(own))) == as_dates(own).nunique() for own in runs[:-1])
@@ -51,13 +51,13 @@ class Calendar:
     @property
     def counts_days(self) -> bool:
         """Days and months follow the wall clock across daylight saving. Shorter units count elapsed time."""
-        return self.unit == "day" or self.unit not in _SECONDS
+        return self.unit == "day" or self.unit not in SECONDS
 
     @property
     def units_in_a_day(self) -> float:
-        if self.unit in _SECONDS:
-            return _SECONDS["day"] / _SECONDS[self.unit]
-        return len(self.days) * (12 / _DAYS_IN_A_YEAR if self.unit in _PARTS_OF_MONTHS else 1 / 7)
+        if self.unit in SECONDS:
+            return SECONDS["day"] / SECONDS[self.unit]
+        return len(self.days) * (12 / DAYS_IN_A_YEAR if self.unit in _PARTS_OF_MONTHS else 1 / 7)
 
     def numbers(self, dates: Any) -> FloatArray:
         index = as_dates(dates)
@@ -74,13 +74,13 @@ class Calendar:
 
     def dates(self, numbers: FloatArray) -> NDArray[np.datetime64]:
         """Without a zone: local time for days and months, and UTC for shorter units."""
-        import pandas as pd
-
         origin = np.datetime64(self.origin, "us")
-        if self.unit in _SECONDS:
-            return origin + np.rint(numbers * (1e6 * _SECONDS[self.unit])).astype("m8[us]")
+        if self.unit in SECONDS:
+            return origin + np.rint(numbers * (1e6 * SECONDS[self.unit])).astype("m8[us]")
         counts = np.rint(numbers).astype(np.int64)
         if self.unit in _PARTS_OF_MONTHS:
+            import pandas as pd
+
             months, part = np.divmod(counts + self._parts_of_months(as_dates([origin])), len(self.days))
             periods = pd.PeriodIndex.from_ordinals(months, freq="M")
             day = np.minimum(np.array(self.days)[part], periods.days_in_month)
@@ -103,7 +103,7 @@ class Calendar:
         if self.unit == "business day":
             days = naive.values.astype("M8[D]")
             return np.asarray(np.busday_count(origin.astype("M8[D]"), days, weekmask=self._weekmask), dtype=float)
-        return (naive.values.astype("M8[us]", copy=False) - origin).view(np.int64) / (1e6 * _SECONDS[self.unit])
+        return (naive.values.astype("M8[us]", copy=False) - origin).view(np.int64) / (1e6 * SECONDS[self.unit])
 
     def _parts_of_months(self, naive: Any) -> IntArray:
         """Counted from January 1970."""
@@ -142,7 +142,7 @@ def as_dates(dates: Any) -> Any:
 
 def instants(index: Any) -> NDArray[np.datetime64]:
     """Of a DatetimeIndex; in UTC, if it has a zone."""
-    return np.asarray(index if index.tz is None else index.tz_convert(None))
+    return np.asarray(index if index.tz is None else _in_utc(index))
 
 
 def _pattern_of_days(dates: Any, step: float) -> tuple[str, tuple[int, ...]]:

@@ -27,15 +27,20 @@ def conform(data: Data, like: Recording, t: Any = None) -> Recording:
 
 def row_by_row(data: Data, like: Recording, function: Callable[[Recording], FloatArray]) -> Any:
     """Apply a function that gives values for each row of the conformed data. The result has the data's own form."""
-    sources = _sources(data, None, like)
+    frame = as_pandas(data, "data")
+    given = data if frame is None else frame
+    sources = _sources(given, None, like)
     recording = _conformed(sources, like)
     values = function(recording)
     if any(source.rows is not None for source in sources):
         # The rows of a long table go back to their places, and those that were skipped stay empty.
         rows, found = np.concatenate([source.rows for source in sources]), values
-        values = np.full((len(as_pandas(data, "data")), found.shape[1]), np.nan)
+        values = np.full((len(given), found.shape[1]), np.nan)
         values[rows] = found
-    return _labelled_like(data, recording, values)
+    if frame is data:
+        return _labelled_like(frame, recording, values)
+    flat = recording.one_dimensional if isinstance(data, Recording) else np.ndim(given) == 1
+    return values[:, 0] if flat and values.shape[1] == 1 else values
 
 
 def extended(run: Recording, new_rows: Data, t: Any = None) -> Recording:
@@ -140,12 +145,6 @@ def _named(names: tuple[str, ...]) -> bool:
 
 
 def _labelled_like(data: Data, recording: Recording, values: FloatArray) -> Any:
-    if not hasattr(data, "iloc"):
-        frame = as_pandas(data, "data")
-        flat = (
-            recording.one_dimensional if isinstance(data, Recording) else np.ndim(data if frame is None else frame) == 1
-        )
-        return values[:, 0] if flat and values.shape[1] == 1 else values
     import pandas as pd
 
     if data.ndim == 1:

@@ -16,7 +16,7 @@ from phasecast.reading.table import Line, Table
 YEAR_ROWS, WRAPPED = "year-rows", "wrapped"
 # Fewer columns are more likely so many variables, whose last line was cut.
 _FEWEST_WRAPPED = 4
-# Columns of one series differ in their means by less than this many times the spread within them.
+# In one series, no two neighbouring columns differ by this many times what such columns usually do.
 _ALIKE = 3
 
 

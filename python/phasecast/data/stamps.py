@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from phasecast.arraytypes import FloatArray
-from phasecast.data.calendar import instants
+from phasecast.data.calendar import SECONDS, instants
 from phasecast.data.columns import Columns
 from phasecast.errors import InputError
 from phasecast.reading import dates, durations
@@ -30,7 +30,7 @@ _RANGES = {
     "millisecond": (0, 999),
 }
 _MAY_HAVE_FRACTIONS = ("day of year", "hour", "second")
-_SECONDS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1, "millisecond": 1e-3}
+_SECONDS = SECONDS | {"millisecond": 1e-3}
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 # Climate indices name a running season by its three months. It stands for the middle one.
 _RUNNING_SEASONS = ["djfmamjjasondj"[month : month + 3] for month in range(12)]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasecast.arraytypes import FloatArray
+from phasecast.data.calendar import DAYS_IN_A_YEAR
 from phasecast.data.recording import Recording
 from phasecast.errors import InputError
 from phasecast.preparation.segment import Segment
@@ -16,7 +17,7 @@ from phasecast.preparation.transforms.seasonal_mean import SeasonalMean
 
 Season = str | float
 
-_DAYS = {"day": 1.0, "week": 7.0, "year": 365.2425}
+_DAYS = {"day": 1.0, "week": 7.0, "year": DAYS_IN_A_YEAR}
 # A season of the calendar is looked for only in a record that holds it this many times.
 _FEWEST_REPEATS = 2
 _MOST_SEARCHED, _MOST_SEASONS = 200_000, 12

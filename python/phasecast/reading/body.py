@@ -147,8 +147,8 @@ class Body:
             are_mostly_empty = shape.kinds[column : column + 2] == (Kind.BLANK, Kind.BLANK)
             if are_mostly_empty and is_word(top[column]) and top[column + 1]:
                 settings |= {column, column + 1, column + 2} - set(shape.valued)
-        for cells in (self.names, *(line.cells for line in self.rows)) if settings else ():
-            for column in settings:
+        for column in settings:
+            for cells in (self.names, *(line.cells for line in self.rows)):
                 cells[column] = ""
 
     def _refuse_another_table(self, at: int) -> None:

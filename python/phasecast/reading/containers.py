@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import math
+import struct
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -82,7 +83,7 @@ def read_wav(label: str, data: bytes, options: ReadOptions) -> Table:
 
     with library_errors(label, ".wav file"), warnings.catch_warnings(action="ignore"):
         rate, samples = wavfile.read(io.BytesIO(data))
-        bits = int.from_bytes(data[data.index(b"fmt ") + _WAV_BITS :][:2], "little")
+        (bits,) = struct.unpack_from("<H", data, data.index(b"fmt ") + _WAV_BITS)
     if bits == 24:
         # SciPy puts such counts in the upper bytes of 32 bits.
         samples = samples >> 8

@@ -73,10 +73,13 @@ def compact_dates(values: FloatArray, *, called_date: bool) -> Any:
     if not layouts:
         return None
     rows = np.flatnonzero(np.isfinite(values))
-    whole = np.rint(scale * values[rows].clip(0, 1e15))
-    if (np.abs(scale * values[rows].clip(0, 1e15) - whole) > 1e-6).any() or len(f"{whole.max():.0f}") != len(digits):
+    scaled = scale * values[rows].clip(0, 1e15)
+    whole = np.rint(scaled)
+    if (np.abs(scaled - whole) > 1e-6).any() or any(
+        len(f"{end:.0f}") != len(digits) for end in (whole.min(), whole.max())
+    ):
         return None
-    for layout in layouts if len(f"{whole.min():.0f}") == len(digits) else ():
+    for layout in layouts:
         dates = pd.to_datetime(whole.astype(np.int64).astype(str), format=layout, errors="coerce")
         is_sure = called_date and scale == 1 and "%Y" in layout
         if not dates.hasnans and (is_sure or _completeness(dates.asi8) > _JUMPS * _completeness(whole)):
@@ -198,13 +201,8 @@ def in_layout(cell: Any, layout: str) -> bool:
 
 
 def _as_text(cell: Any) -> str:
-    return (
-        cell
-        if isinstance(cell, str)
-        else f"{cell:.0f}"
-        if isinstance(cell, numbers.Real) and not cell % 1
-        else str(cell)
-    )
+    is_whole = isinstance(cell, numbers.Real) and not cell % 1
+    return f"{cell:.0f}" if is_whole else str(cell)
 
 
 def _spaced(day: str) -> str:

@@ -1,7 +1,6 @@
 """What a user has said about a table, and how a message asks for more."""
 
 import bisect
-import codecs
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -55,12 +54,17 @@ class ReadOptions:
         given["separator"], given["skip"] = _separator(given["separator"]), _lines(given["skip"])
         return cls(**given)
 
+    @property
+    def header_line(self) -> int:
+        """Zero unless one was given."""
+        return self.header if isinstance(self.header, int) else 0
+
     def skips(self, line: int) -> bool:
         at = bisect.bisect_left(self.skip, line)
         return at < len(self.skip) and self.skip[at] == line
 
     def may_be_a_row(self, line: int) -> bool:
-        return not self.skips(line) and not (isinstance(self.header, int) and line <= self.header)
+        return not self.skips(line) and line > self.header_line
 
 
 def in_python(**options: object) -> str:
@@ -105,7 +109,6 @@ def _lines(skip: Any) -> Sequence[int]:
 
 def _check_encoding(encoding: str) -> None:
     try:
-        codecs.lookup(encoding)
         "".encode(encoding)
     except (LookupError, TypeError, ValueError):
         raise InputError(

@@ -34,12 +34,11 @@ def read_text(label: str, data: bytes, options: ReadOptions) -> Table:
     if (shape := Shape.of(sample)) is None:
         raise InputError(why_no_numbers(label, list(sample_text.values()), separator))
     rows = [line for line in sample if len(line.cells) == shape.width and shape.fit(line) is Fit.ROW]
-
     printed = [list(line.cells) for line in rows]
 
     decimal = options.decimal or shape.decimal or (None if separator == ";" else ".")
     plain = PlainRows(lines, shape, separator, decimal, printed, options.date_format)
-    plain.taken[: options.header if isinstance(options.header, int) else 0] = False
+    plain.taken[: options.header_line] = False
     plain.taken[[line - 1 for line in options.skip[: len(lines)] if line <= len(lines)]] = False
     found = np.flatnonzero(plain.taken)
     plain.taken[found[:_FIRST_ROWS]] = plain.taken[found[-_LAST_ROWS:]] = False
@@ -94,7 +93,7 @@ def _with_usual_breaks(utf8: bytes, options: ReadOptions) -> tuple[bytes, list[s
 
 def _sampled_lines(count: int, options: ReadOptions) -> IntArray:
     skipped_at_top = len(options.skip) if isinstance(options.skip, range) else 0
-    first = max(skipped_at_top, options.header if isinstance(options.header, int) else 0) + 1
+    first = max(skipped_at_top, options.header_line) + 1
     starts = np.linspace(min(first, count), max(count - _STRETCH + 1, min(first, count)), _STRETCHES).astype(np.int64)
     numbers = np.unique(starts[:, None] + np.arange(_STRETCH)).tolist()
     return np.array([number for number in numbers if number <= count and options.may_be_a_row(number)], np.int64)

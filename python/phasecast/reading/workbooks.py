@@ -83,8 +83,9 @@ def _values_of_sheet(label: str, data: bytes, options: ReadOptions) -> list[list
         # Cells merged downwards are one value for each of their rows. Those merged across are a title.
         for merged in load_workbook(io.BytesIO(data)).worksheets[place].merged_cells.ranges:
             top, *below = values[merged.min_row - 1 : merged.max_row] or [[]]
-            for row in below if len(top) >= merged.min_col else ():
-                _put(row, merged.min_col - 1, top[merged.min_col - 1])
+            if len(top) >= merged.min_col:
+                for row in below:
+                    _put(row, merged.min_col - 1, top[merged.min_col - 1])
     while values and not values[-1]:
         values.pop()
     width = max(map(len, values), default=0)
