@@ -1,7 +1,8 @@
 # Compiles the SIMD kernels once for each instruction set; cpp/src/common/simd.hpp picks one at run time.
 
 set(kernel_sources cpp/src/neighbours/kernels.cpp cpp/src/fields/delaunay_walk.cpp cpp/src/filtering/algebra.cpp
-                   cpp/src/basis/basis_values.cpp cpp/src/filtering/flow_filter.cpp cpp/src/filtering/window_filter.cpp)
+                   cpp/src/basis/basis_values.cpp cpp/src/filtering/flow_filter.cpp cpp/src/filtering/window_filter.cpp
+                   cpp/src/filtering/ridge_filter.cpp)
 
 # Lowest first: the linker keeps the first copy of a shared inline function, which must run everywhere.
 set(levels baseline)

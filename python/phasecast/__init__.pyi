@@ -38,6 +38,7 @@ from .methods.direct.settings import Direct as Direct
 from .methods.flow.method import Flow as Flow
 from .methods.linear import Linear as Linear
 from .methods.local_linear import LocalLinear as LocalLinear
+from .methods.ridges.state_space import StateSpace as StateSpace
 from .predictor import Denoiser as Denoiser
 from .predictor import FieldPredictor as FieldPredictor
 from .predictor import Method as Method

@@ -178,7 +178,7 @@ class WeightLayout:
     def first(self, output: int) -> int: ...
 
 class MapOutput:
-    def __init__(self, projection: FloatArray, basis: Basis) -> None: ...
+    def __init__(self, projection: FloatArray, basis: Basis, input_projection: FloatArray) -> None: ...
 
 class FilterTask:
     def __init__(
@@ -192,6 +192,9 @@ class FilterTask:
         noise_variance: FloatArray,
         burn_in: int,
         smooth: bool,
+        inputs: FloatArray,
+        free_run_from: int | None,
+        gains: FloatArray,
     ) -> None: ...
 
 class Sensitivity:
@@ -209,11 +212,15 @@ class FilterResult:
     @property
     def scatter(self) -> FloatArray: ...
     @property
+    def persistence(self) -> FloatArray: ...
+    @property
     def state(self) -> FloatArray: ...
     @property
     def covariance(self) -> FloatArray: ...
     @property
     def signal(self) -> FloatArray: ...
+    @property
+    def gains(self) -> FloatArray: ...
     @property
     def slope(self) -> FloatArray: ...
     @property
@@ -225,20 +232,38 @@ class _FilterModel:
     def layout(self) -> WeightLayout: ...
     def filter(self, task: FilterTask, sensitivity: Sensitivity | None, execution: Execution) -> FilterResult: ...
     def roll_out(
-        self, weights: FloatArray, starts: FloatArray, steps: int, process_noise: FloatArray, execution: Execution
+        self,
+        weights: FloatArray,
+        starts: FloatArray,
+        steps: int,
+        process_noise: FloatArray,
+        execution: Execution,
+        inputs: FloatArray = ...,
     ) -> FloatArray: ...
 
 class FlowModel(_FilterModel):
     def __init__(
-        self, basis: Basis, substeps: int, low: FloatArray, high: FloatArray, measured: int, sensor_basis: Basis
+        self,
+        basis: Basis,
+        substeps: int,
+        low: FloatArray,
+        high: FloatArray,
+        measured: int,
+        sensor_basis: Basis,
+        inputs: int,
     ) -> None: ...
     def field(self, weights: FloatArray) -> Field: ...
 
 class MapModel(_FilterModel):
-    def __init__(self, outputs: Sequence[MapOutput], low: FloatArray, high: FloatArray) -> None: ...
+    def __init__(self, outputs: Sequence[MapOutput], low: FloatArray, high: FloatArray, inputs: int) -> None: ...
 
 class AutoregressiveModel(_FilterModel):
-    def __init__(self, coefficients: FloatArray, low: FloatArray, high: FloatArray) -> None: ...
+    def __init__(
+        self, coefficients: FloatArray, low: FloatArray, high: FloatArray, inputs: int, input_coefficients: FloatArray
+    ) -> None: ...
+
+class StateSpaceModel(_FilterModel):
+    def __init__(self, order: int, inputs: int, measured: int, sigmoids: int, hinges: int) -> None: ...
 
 class Posterior:
     @property

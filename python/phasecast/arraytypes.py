@@ -1,4 +1,4 @@
-"""Names for array types."""
+"""Names for array types, and the empty table."""
 
 from typing import Any, TypeAlias
 
@@ -10,3 +10,8 @@ IntArray: TypeAlias = NDArray[np.integer[Any]]
 BoolArray: TypeAlias = NDArray[np.bool_]
 #: An array or list with time along the rows, a frame or series with labels, or a Recording.
 Data: TypeAlias = Any
+
+
+def no_columns() -> FloatArray:
+    """The default of a table that only a record with known inputs needs."""
+    return np.zeros((0, 0))

@@ -10,10 +10,10 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from phasecast.arraytypes import FloatArray
+from phasecast.arraytypes import FloatArray, no_columns
 from phasecast.errors import InputError
 from phasecast.fields import FieldState
-from phasecast.preparation.segment import Segment
+from phasecast.preparation.segment import Segment, lasting
 from phasecast.preparation.training import Training
 
 _SOME_NOISE = 2e-3
@@ -29,6 +29,8 @@ class Query:
         The rows up to now. They may have gaps, at the end too.
     steps
         How many samples to forecast, from one after the last row.
+    planned
+        The known inputs at those samples, as (steps, inputs). By default there are none.
 
     Examples
     --------
@@ -40,6 +42,18 @@ class Query:
 
     past: Segment
     steps: int
+    planned: FloatArray = dataclasses.field(default_factory=no_columns)
+
+    def __post_init__(self) -> None:
+        inputs = self.past.inputs.shape[1]
+        if not inputs:
+            object.__setattr__(self, "planned", np.empty((self.steps, 0)))
+        elif self.planned.shape != (self.steps, inputs):
+            raise InputError(f"planned has shape {self.planned.shape}, and must have {(self.steps, inputs)}.")
+
+    def lasting(self, steps: int) -> "Query":
+        """The same query for so many steps. Past the end of the plan, the inputs stay as they are there."""
+        return Query(self.past, steps, lasting(self.planned, steps) if self.planned.size else self.planned)
 
     def recent(self, samples: int) -> "Query":
         """The same query, with only this much of the past."""
@@ -140,6 +154,7 @@ class Method(Protocol):
 
     Any object with this `fit` can be the `method=` of `pc.fit` and `pc.backtest`; `Predictor` shows one.
     Only models of phasecast's own methods can be saved, but any can be pickled if its classes can.
+    One that uses a `Segment`'s inputs and a `Query`'s plan says so with the attribute `takes_inputs = True`.
 
     Examples
     --------

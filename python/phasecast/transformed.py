@@ -26,7 +26,7 @@ class Transformed:
 
     @property
     def memory(self) -> int:
-        return self.transform.block * self.inner.memory
+        return self.transform.block * self.inner.memory + self.transform.memory
 
     @property
     def noise_sd(self) -> FloatArray:
@@ -34,8 +34,9 @@ class Transformed:
 
     def answer(self, query: Query, predict: Callable[[Query], FloatArray]) -> FloatArray:
         """The paths that `predict` gives for the transformed query, with the transform undone."""
-        transformed = Query(self.transform.apply(query.past), self.transform.steps_needed(query.steps))
-        return self.transform.undo_paths(predict(transformed), transformed.past, query.steps)
+        planned = self.transform.apply_to_plan(query.planned, query.past)
+        transformed = Query(self.transform.apply(query.past), len(planned), planned)
+        return self.transform.undo_paths(predict(transformed), query.past, query.planned)
 
     def forecast(self, query: Query) -> FloatArray:
         return self.answer(query, self.inner.forecast)

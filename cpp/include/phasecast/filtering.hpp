@@ -1,6 +1,7 @@
 // Learned dynamics, and the extended Kalman filters that fit them.
 //
-// Time counts samples, the data are standardised, and NaN marks a missing measurement.
+// Time counts samples, the data are standardised, and NaN marks a missing measurement. Known inputs have no
+// gaps.
 #pragma once
 
 #include <optional>
@@ -42,9 +43,13 @@ struct FlowModel {
     Index measured = 0;
     /// Sensor i reads x[i] plus a weighted sum of these terms, if there are any.
     Basis sensor_basis = {};
+    /// The last coordinates of both bases are known inputs, which move in a straight line from row to row.
+    Index inputs = 0;
 
+    /// Of the bases, and so with the inputs.
     Index dimension() const { return basis.dimension(); }
-    /// The outputs are the velocity of each coordinate, and then each sensor.
+    Index order() const { return dimension() - inputs; }
+    /// The outputs are the velocity of each coordinate of the state, and then each sensor.
     WeightLayout layout() const;
     Index weight_count() const { return layout().size(); }
 };
@@ -54,12 +59,16 @@ struct FlowModel {
 struct MapOutput {
     Matrix projection;
     Basis basis;
+    /// Adds to the projection, from the inputs of the window's samples and of the present one, in the same
+    /// order.
+    Matrix input_projection = {};
 };
 
 struct MapModel {
     std::vector<MapOutput> outputs;
     /// Values are kept within these.
     Vector low, high;
+    Index inputs = 0;
 
     Index variables() const { return std::ssize(outputs); }
     Index window() const { return outputs.front().projection.cols(); }
@@ -72,10 +81,29 @@ struct AutoregressiveModel {
     Matrix coefficients;
     /// Values are kept within these.
     Vector low, high;
+    Index inputs = 0;
+    /// On the inputs that a map's `input_projection` takes.
+    Matrix input_coefficients = {};
 
     Index variables() const { return coefficients.rows(); }
     Index window() const { return coefficients.cols(); }
     /// The weights are the intercepts.
+    WeightLayout layout() const;
+    Index weight_count() const { return layout().size(); }
+};
+
+/// A linear model with a few ridge functions r of z = [state; inputs; 1], in discrete time:
+/// [next state - state; readings] = M [z; r(V z)].
+struct StateSpaceModel {
+    static constexpr int max_order = 16;
+
+    Index order = 0, inputs = 0, measured = 0;
+    /// So many of the ridge functions are s / sqrt(1 + s^2), and the rest sqrt(1 + s^2) - 1.
+    Index sigmoids = 0, hinges = 0;
+
+    Index ridges() const { return sigmoids + hinges; }
+    Index linear_terms() const { return order + inputs + 1; }
+    /// The outputs are the rows of M, and then those of V.
     WeightLayout layout() const;
     Index weight_count() const { return layout().size(); }
 };
@@ -86,7 +114,7 @@ struct FilterTask {
     Matrix measurements;
     /// The time of each row. Only a flow uses them.
     Vector times;
-    /// A flow's state at the first row, or else the window before it, and the variance of each entry.
+    /// The state at the first row, or else the window before it, and the variance of each entry.
     Vector start, start_variance;
     /// Of the process noise that each sample adds, and of each measurement's noise.
     Vector process_variance, noise_variance;
@@ -94,6 +122,13 @@ struct FilterTask {
     Index burn_in = 0;
     /// Also estimate the signal at each row, using the later rows too.
     bool smooth = false;
+    /// The known inputs at each row. For a window, those of its samples come first.
+    Matrix inputs = {};
+    /// From this row on the measurements are scored but correct nothing, and the result keeps the gains
+    /// before it. This and the next are not for a model of a window.
+    std::optional<Index> free_run_from = {};
+    /// Those of an earlier result, to be used again. The derivatives are then those of the cost exactly.
+    Matrix gains = {};
 };
 
 /// The derivatives to carry through a filter, with its gain held fixed.
@@ -111,11 +146,15 @@ struct FilterResult {
     double cost = 0;
     /// The measurements that it is of, and how many of those were outliers.
     Index scored = 0, outliers = 0;
-    /// For each variable, the sums of 1 / S and of (e / S)^2 over innovations e of variance S.
-    Vector precision, scatter;
+    /// For each variable, the sums of 1 / S and of (e / S)^2 over innovations e of variance S; and of the
+    /// products of each e / S and the one before.
+    Vector precision, scatter, persistence;
     Vector state;
     Matrix covariance;
     Matrix signal;
+    /// For each measurement that could correct the state: its gain on each entry, and its innovation's
+    /// variance.
+    Matrix gains;
     /// d(state) / d(unknowns), and the Gauss–Newton equations: curvature * step = descent.
     Matrix slope, curvature;
     Vector descent;
@@ -127,17 +166,22 @@ FilterResult filter(const MapModel& model, const FilterTask& task,
                     const std::optional<Sensitivity>& sensitivity = {}, const Execution& execution = {});
 FilterResult filter(const AutoregressiveModel& model, const FilterTask& task,
                     const std::optional<Sensitivity>& sensitivity = {}, const Execution& execution = {});
+FilterResult filter(const StateSpaceModel& model, const FilterTask& task,
+                    const std::optional<Sensitivity>& sensitivity = {}, const Execution& execution = {});
 
 /// Paths that each have their own weights and start. `process_noise` is empty, or has a row for each path and
-/// step, which is added to the state. The result has the sensors' readings, in the same order.
+/// step, which is added to the state. `inputs` has the known inputs of the start's row or window, and then
+/// those of each step. The result has the sensors' readings, in the order of the process noise.
 Matrix roll_out(const FlowModel& model, MatrixView weights, MatrixView starts, Index steps,
-                MatrixView process_noise, const Execution& execution = {});
+                MatrixView process_noise, const Execution& execution = {}, MatrixView inputs = Matrix());
 Matrix roll_out(const MapModel& model, MatrixView weights, MatrixView starts, Index steps,
-                MatrixView process_noise, const Execution& execution = {});
+                MatrixView process_noise, const Execution& execution = {}, MatrixView inputs = Matrix());
 Matrix roll_out(const AutoregressiveModel& model, MatrixView weights, MatrixView starts, Index steps,
-                MatrixView process_noise, const Execution& execution = {});
+                MatrixView process_noise, const Execution& execution = {}, MatrixView inputs = Matrix());
+Matrix roll_out(const StateSpaceModel& model, MatrixView weights, MatrixView starts, Index steps,
+                MatrixView process_noise, const Execution& execution = {}, MatrixView inputs = Matrix());
 
-/// The flow as a vector field like any other.
+/// A flow with no inputs, as a vector field like any other.
 std::shared_ptr<Field> flow_field(FlowModel model, Vector weights);
 
 /// A Gaussian with inverse covariance A = curvature + diag(precision).

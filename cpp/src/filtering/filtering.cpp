@@ -11,23 +11,24 @@
 namespace phasecast {
 namespace {
 
-// The sizes of a model's state, of its process noise, and of its measurements.
+// The sizes of a model's state, of its process noise, and of its measurements; and the samples in its window.
 struct Sizes {
-    Index state, process, measured;
+    Index state, process, measured, window = 0;
 };
 
 Sizes check(const FlowModel& model) {
-    const Index dimension = model.dimension();
-    require(dimension >= 1 && dimension <= FlowModel::max_dimension, "A flow has 1 to 24 dimensions.");
+    const Index dimension = model.dimension(), order = model.order();
+    require(order >= 1 && model.inputs >= 0 && dimension <= FlowModel::max_dimension,
+            "A flow has 1 to 24 dimensions, with its inputs.");
     require(model.basis.size() > 0, "A flow needs at least one term.");
-    require(model.measured >= 1 && model.measured <= dimension,
+    require(model.measured >= 1 && model.measured <= order,
             "A flow's measured coordinates must be among its own.");
     require(model.substeps >= 1 && model.substeps <= 64, "A flow takes 1 to 64 steps in each sample.");
-    require(model.low.size() == dimension && model.high.size() == dimension,
+    require(model.low.size() == order && model.high.size() == order,
             "A flow needs bounds for each coordinate.");
     check(model.basis, dimension);
     if (model.sensor_basis.size() > 0) check(model.sensor_basis, dimension);
-    return {dimension, dimension, model.measured};
+    return {order, order, model.measured};
 }
 
 template <class Model>
@@ -36,7 +37,20 @@ Sizes check_window(const Model& model) {
     require(variables > 0 && model.window() > 0, "The model needs a variable and a window.");
     require(model.low.size() == variables && model.high.size() == variables,
             "The model needs bounds for each variable.");
-    return {model.window(), variables, variables};
+    require(model.inputs >= 0, "The number of inputs cannot be negative.");
+    return {model.window(), variables, variables, model.window() / variables};
+}
+
+void check_input_weights(const Matrix& weights, Index rows, const Sizes& sizes, Index inputs) {
+    require(inputs == 0 || (weights.rows() == rows && weights.cols() == (sizes.window + 1) * inputs),
+            "The inputs need a weight at each sample of the window, and at the present one.");
+}
+
+void check_inputs(const MatrixView& given, Index rows, Index inputs) {
+    require(inputs == 0 ? given.size() == 0
+                        : given.rows() == rows && given.cols() == inputs && given.outerStride() == inputs,
+            "The inputs must be contiguous, and fit the model and the number of rows.");
+    require(given.allFinite(), "The inputs must be finite.");
 }
 
 Sizes check(const MapModel& model) {
@@ -45,12 +59,23 @@ Sizes check(const MapModel& model) {
         require(output.projection.cols() == model.window(), "A map's outputs must share one window.");
         require(output.basis.size() > 0, "Each of a map's outputs needs at least one term.");
         check(output.basis, output.projection.rows());
+        check_input_weights(output.input_projection, output.projection.rows(), sizes, model.inputs);
     }
     return sizes;
 }
 
 Sizes check(const AutoregressiveModel& model) {
-    return check_window(model);
+    const Sizes sizes = check_window(model);
+    check_input_weights(model.input_coefficients, model.variables(), sizes, model.inputs);
+    return sizes;
+}
+
+Sizes check(const StateSpaceModel& model) {
+    require(model.order >= 1 && model.order <= StateSpaceModel::max_order && model.measured >= 1 &&
+                model.measured <= StateSpaceModel::max_order,
+            "A state-space model has 1 to 16 states, and 1 to 16 sensors.");
+    require(model.inputs >= 0 && model.sigmoids >= 0 && model.hinges >= 0, "A count cannot be negative.");
+    return {model.order, model.order, model.measured};
 }
 
 void check(const Sensitivity& sensitivity, Index weights) {
@@ -74,6 +99,14 @@ FilterResult checked_filter(const Model& model, const FilterTask& task,
                 task.process_variance.size() == sizes.process && task.start.size() == sizes.state &&
                 task.start_variance.size() == sizes.state,
             "The measurements, the start and the variances must fit the model.");
+    check_inputs(task.inputs, sizes.window + task.measurements.rows(), model.inputs);
+    const Index rows = task.measurements.rows(),
+                corrected = std::min(task.free_run_from.value_or(rows), rows);
+    require(corrected >= 0 && (task.gains.size() == 0 || (task.gains.rows() == corrected * sizes.measured &&
+                                                          task.gains.cols() == sizes.state + 1)),
+            "The gains must be those of the rows before the free run.");
+    require(!task.smooth || (!task.free_run_from && task.gains.size() == 0),
+            "Only a filter that finds its own gains at every row can smooth.");
     if (sensitivity) check(*sensitivity, model.weight_count());
     return kernels<ModelKernels<Model>>(execution.simd)
         .filter(model, task, sensitivity ? &*sensitivity : nullptr, execution);
@@ -84,13 +117,16 @@ FilterResult checked_window_filter(const Model& model, const FilterTask& task,
                                    const std::optional<Sensitivity>& sensitivity,
                                    const Execution& execution) {
     require(!sensitivity || std::ssize(sensitivity->free) == model.weight_count(),
-            "Only a flow can hold some of its weights fixed.");
+            "A model of a window cannot hold some of its weights fixed.");
+    require(!task.free_run_from && task.gains.size() == 0,
+            "A model of a window finds its own gains at every row.");
     return checked_filter(model, task, sensitivity, execution);
 }
 
 template <class Model>
 Matrix checked_roll_out(const Model& model, const MatrixView& weights, const MatrixView& starts, Index steps,
-                        const MatrixView& process_noise, const Execution& execution) {
+                        const MatrixView& process_noise, const MatrixView& inputs,
+                        const Execution& execution) {
     const Sizes sizes = check(model);
     const Index paths = starts.rows();
     require(weights.rows() == paths && weights.cols() == model.weight_count() &&
@@ -100,6 +136,7 @@ Matrix checked_roll_out(const Model& model, const MatrixView& weights, const Mat
                 (process_noise.rows() == paths * steps && process_noise.cols() == sizes.process &&
                  process_noise.outerStride() == sizes.process),
             "The process noise must be contiguous, with a row for each path and step.");
+    check_inputs(inputs, std::max<Index>(sizes.window, 1) + steps, model.inputs);
     Matrix readings(paths * steps, sizes.measured);
     const auto follow = kernels<ModelKernels<Model>>(execution.simd).roll_out;
     parallel_for(paths, std::max<Index>(2000 / steps, 1), execution,
@@ -107,8 +144,13 @@ Matrix checked_roll_out(const Model& model, const MatrixView& weights, const Mat
                      for (Index path = first; path < last; ++path) {
                          const double* own_noise =
                              process_noise.size() > 0 ? process_noise.row(path * steps).data() : nullptr;
-                         follow(model, weights.row(path).data(), starts.row(path).data(), steps, own_noise,
-                                readings.row(path * steps).data(), inner);
+                         const PathTask task{.weights = weights.row(path).data(),
+                                             .start = starts.row(path).data(),
+                                             .process_noise = own_noise,
+                                             .inputs = inputs.data(),
+                                             .steps = steps,
+                                             .readings = readings.row(path * steps).data()};
+                         follow(model, task, inner);
                      }
                  });
     return readings;
@@ -149,23 +191,34 @@ FilterResult filter(const AutoregressiveModel& model, const FilterTask& task,
     return checked_window_filter(model, task, sensitivity, execution);
 }
 
+FilterResult filter(const StateSpaceModel& model, const FilterTask& task,
+                    const std::optional<Sensitivity>& sensitivity, const Execution& execution) {
+    return checked_filter(model, task, sensitivity, execution);
+}
+
 Matrix roll_out(const FlowModel& model, MatrixView weights, MatrixView starts, Index steps,
-                MatrixView process_noise, const Execution& execution) {
-    return checked_roll_out(model, weights, starts, steps, process_noise, execution);
+                MatrixView process_noise, const Execution& execution, MatrixView inputs) {
+    return checked_roll_out(model, weights, starts, steps, process_noise, inputs, execution);
 }
 
 Matrix roll_out(const MapModel& model, MatrixView weights, MatrixView starts, Index steps,
-                MatrixView process_noise, const Execution& execution) {
-    return checked_roll_out(model, weights, starts, steps, process_noise, execution);
+                MatrixView process_noise, const Execution& execution, MatrixView inputs) {
+    return checked_roll_out(model, weights, starts, steps, process_noise, inputs, execution);
 }
 
 Matrix roll_out(const AutoregressiveModel& model, MatrixView weights, MatrixView starts, Index steps,
-                MatrixView process_noise, const Execution& execution) {
-    return checked_roll_out(model, weights, starts, steps, process_noise, execution);
+                MatrixView process_noise, const Execution& execution, MatrixView inputs) {
+    return checked_roll_out(model, weights, starts, steps, process_noise, inputs, execution);
+}
+
+Matrix roll_out(const StateSpaceModel& model, MatrixView weights, MatrixView starts, Index steps,
+                MatrixView process_noise, const Execution& execution, MatrixView inputs) {
+    return checked_roll_out(model, weights, starts, steps, process_noise, inputs, execution);
 }
 
 std::shared_ptr<Field> flow_field(FlowModel model, Vector weights) {
     check(model);
+    require(model.inputs == 0, "A flow with inputs is no fixed vector field.");
     require(weights.size() == model.weight_count(), "The number of weights does not fit the model.");
     return std::make_shared<FlowField>(std::move(model), std::move(weights));
 }

@@ -1,8 +1,11 @@
 // A flow with given weights: its velocity, its steps and its sensors. D is its dimension, or zero for any.
+//
+// Known inputs ride along as the last coordinates of the state, so that they need no loops of their own.
 #pragma once
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <optional>
 
 #include "basis/basis_kernel.hpp"
@@ -24,13 +27,17 @@ public:
           coefficients_(dimension() * width_),
           mean_values_(width_) {
         const WeightLayout layout = model.layout();
-        for (Index i = 0; i < dimension(); ++i)
+        low_.fill(-std::numeric_limits<double>::infinity());
+        high_.fill(std::numeric_limits<double>::infinity());
+        for (Index i = 0; i < model.order(); ++i) {
             basis_.arrange(weights + layout.first(i), &coefficients_[i * width_]);
+            low_[i] = model.low[i], high_[i] = model.high[i];
+        }
         if (model.sensor_basis.size() == 0) return;
         const Index sensor_width = sensor_basis_.emplace(model.sensor_basis).width();
         sensor_weights_.resize(model.measured * sensor_width);
         for (Index i = 0; i < model.measured; ++i)
-            sensor_basis_->arrange(weights + layout.first(dimension() + i),
+            sensor_basis_->arrange(weights + layout.first(model.order() + i),
                                    &sensor_weights_[i * sensor_width]);
     }
 
@@ -41,11 +48,20 @@ public:
     /// The basis's values, averaged over the last step that was asked for its Jacobian.
     const double* mean_values() const { return mean_values_.data(); }
 
+    void set_inputs(State& x, const double* inputs) const {
+        std::copy_n(inputs, model_.inputs, x.begin() + model_.order());
+    }
+
+    /// Sets the inputs moving from their values in x, so as to reach these after an interval.
+    void aim_inputs(const State& x, const double* inputs, double interval) {
+        for (Index k = model_.order(); k < dimension(); ++k) input_rates_[k] = (*inputs++ - x[k]) / interval;
+    }
+
     State velocity(const State& x) {
         basis_.evaluate(x.data());
         State result;
         for (Index i = 0; i < dimension(); ++i)
-            result[i] = dot(&coefficients_[i * width_], basis_.values(), width_);
+            result[i] = input_rates_[i] + dot(&coefficients_[i * width_], basis_.values(), width_);
         return result;
     }
 
@@ -67,8 +83,7 @@ public:
     }
 
     void keep_in_bounds(State& x) const {
-        for (Index k = 0; k < dimension(); ++k)
-            x[k] = std::min(std::max(model_.low[k], x[k]), model_.high[k]);
+        for (Index k = 0; k < dimension(); ++k) x[k] = std::min(std::max(low_[k], x[k]), high_[k]);
     }
 
     /// What the sensors read at x, and the gradient of each reading.
@@ -103,6 +118,7 @@ private:
     BasisKernel<D> basis_;
     std::optional<BasisKernel<D>> sensor_basis_;
     Index width_;
+    State low_, high_, input_rates_{};
     Array coefficients_, mean_values_, sensor_weights_;
 };
 

@@ -1,4 +1,4 @@
-// What both filters make of their prediction errors: the likelihood, and the Gauss–Newton equations.
+// What the filters make of their prediction errors: the likelihood, and the Gauss–Newton equations.
 #pragma once
 
 #include <cmath>
@@ -22,10 +22,12 @@ public:
           stride_(padded(unknowns_)),
           strikes_(variables),
           pooled_(variables),
+          latest_(variables),
           pools_(variables * stride_),
           descent_(stride_) {
         result_.precision.setZero(variables);
         result_.scatter.setZero(variables);
+        result_.persistence.setZero(variables);
         if (sensitivity && sensitivity->pool > 0) {
             block_.resize(block_rows * stride_);
             result_.curvature.setZero(unknowns_, unknowns_);
@@ -48,8 +50,12 @@ public:
             result_.cost += std::log(variance) + (excess > 1 ? surprise * (1 + std::log(excess)) : squared);
             result_.scored += 1;
             result_.outliers += excess > 1;
-            if (excess == 1)
-                result_.precision[variable] += 1 / variance, result_.scatter[variable] += squared / variance;
+            if (excess == 1) {
+                const double pull = error / variance;
+                result_.precision[variable] += 1 / variance;
+                result_.scatter[variable] += squared / variance;
+                result_.persistence[variable] += pull * std::exchange(latest_[variable], pull);
+            }
         }
         return variance * excess;
     }
@@ -113,7 +119,7 @@ private:
     const Sensitivity* sensitivity_;
     Index unknowns_, stride_, filled_ = 0;
     std::vector<int> strikes_, pooled_;
-    Array pools_, descent_, block_;
+    Array latest_, pools_, descent_, block_;
     FilterResult result_;
 };
 

@@ -5,12 +5,17 @@
 
 namespace phasecast {
 
+/// One path of a roll-out. `process_noise` may be null.
+struct PathTask {
+    const double *weights, *start, *process_noise, *inputs;
+    Index steps;
+    double* readings;
+};
+
 template <class Model>
 struct ModelKernels {
     FilterResult (*filter)(const Model&, const FilterTask&, const Sensitivity*, const Execution&);
-    /// One path. `process_noise` may be null.
-    void (*roll_out)(const Model&, const double* weights, const double* start, Index steps,
-                     const double* process_noise, double* readings, const Execution&);
+    void (*roll_out)(const Model&, const PathTask&, const Execution&);
 };
 
 struct FlowFieldKernels {

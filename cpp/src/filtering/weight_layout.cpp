@@ -16,7 +16,7 @@ WeightLayout::Place WeightLayout::locate(Index weight) const {
 
 WeightLayout FlowModel::layout() const {
     WeightLayout result;
-    result.add_outputs(dimension(), basis.size());
+    result.add_outputs(order(), basis.size());
     result.add_outputs(measured, sensor_basis.size());
     return result;
 }
@@ -30,6 +30,13 @@ WeightLayout MapModel::layout() const {
 WeightLayout AutoregressiveModel::layout() const {
     WeightLayout result;
     result.add_outputs(variables(), 1);
+    return result;
+}
+
+WeightLayout StateSpaceModel::layout() const {
+    WeightLayout result;
+    result.add_outputs(order + measured, linear_terms() + ridges());
+    result.add_outputs(ridges(), linear_terms());
     return result;
 }
 

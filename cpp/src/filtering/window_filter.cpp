@@ -22,6 +22,13 @@ double within_bounds(const Model& model, Index variable, double value) {
     return std::min(std::max(model.low[variable], value), model.high[variable]);
 }
 
+// With room for the last window to be read in whole registers.
+Array with_spare_lanes(const double* values, Index count) {
+    Array result(count + lanes);
+    std::copy_n(values, count, result.begin());
+    return result;
+}
+
 // Everything is kept in a ring: a new value takes the slot of the oldest.
 template <class Output, class Model>
 class WindowFilter {
@@ -35,6 +42,7 @@ public:
           size_(model.window()),
           width_(padded(size_)),
           stride_(innovations_.stride()),
+          inputs_(with_spare_lanes(task.inputs.data(), task.inputs.size())),
           values_(width_),
           in_order_(width_),
           gradient_(width_),
@@ -56,7 +64,7 @@ public:
             const Index slot = i % size_, variable = i % variables;
             // A value that leaves the window has been corrected by all the measurements that bear on it.
             if (task_.smooth && i >= size_) signal.data()[i - size_] = values_[slot];
-            predict(slot, variable);
+            predict(slot, variable, &inputs_[i / variables * model_.inputs]);
             if (stride_ > 0) carry_derivatives(slot, variable);
             correct(slot, variable, task_.measurements.data()[i], i >= task_.burn_in * variables);
         }
@@ -68,9 +76,9 @@ public:
     }
 
 private:
-    void predict(Index slot, Index variable) {
+    void predict(Index slot, Index variable, const double* inputs) {
         std::rotate_copy(values_.begin(), values_.begin() + slot, values_.begin() + size_, in_order_.begin());
-        values_[slot] = within_bounds(model_, variable, outputs_[variable].predict(in_order_.data()));
+        values_[slot] = within_bounds(model_, variable, outputs_[variable].predict(in_order_.data(), inputs));
         outputs_[variable].differentiate(in_order_.data());
         std::rotate_copy(in_order_.begin(), in_order_.begin() + (size_ - slot), in_order_.begin() + size_,
                          gradient_.begin());
@@ -140,7 +148,7 @@ private:
     std::vector<Output> outputs_;
     Innovations innovations_;
     Index size_, width_, stride_;
-    Array values_, in_order_, gradient_, column_, share_, covariance_, gains_, rows_, row_;
+    Array inputs_, values_, in_order_, gradient_, column_, share_, covariance_, gains_, rows_, row_;
 };
 
 template <class Output, class Model>
@@ -150,17 +158,17 @@ FilterResult run_filter(const Model& model, const FilterTask& task, const Sensit
 }
 
 template <class Output, class Model>
-void follow(const Model& model, const double* weights, const double* start, Index steps,
-            const double* process_noise, double* readings, const Execution& execution) {
-    std::vector<Output> outputs = outputs_of<Output>(model, weights);
-    const Index variables = std::ssize(outputs), count = steps * variables;
-    Array path(start, start + model.window());
+void follow(const Model& model, const PathTask& task, const Execution& execution) {
+    std::vector<Output> outputs = outputs_of<Output>(model, task.weights);
+    const Index variables = std::ssize(outputs), count = task.steps * variables;
+    const Array inputs = with_spare_lanes(task.inputs, input_window(model) + (task.steps - 1) * model.inputs);
+    Array path(task.start, task.start + model.window());
     path.resize(padded(model.window()) + count);
     for (Index i = 0; i < count; ++i) {
         if (i % 4096 == 4095) execution.report(static_cast<double>(i) / static_cast<double>(count));
-        const double value =
-            outputs[i % variables].predict(&path[i]) + (process_noise ? process_noise[i] : 0);
-        readings[i] = path[model.window() + i] = within_bounds(model, i % variables, value);
+        const double value = outputs[i % variables].predict(&path[i], &inputs[i / variables * model.inputs]) +
+                             (task.process_noise ? task.process_noise[i] : 0);
+        task.readings[i] = path[model.window() + i] = within_bounds(model, i % variables, value);
     }
 }
 

@@ -1,6 +1,7 @@
 """What each command computes and reports."""
 
 import dataclasses
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +13,8 @@ from phasecast import checks
 from phasecast.cli.hint_options import hints_from
 from phasecast.cli.options import on_a_file
 from phasecast.cli.output import Outputs, Result
+from phasecast.data.continuation import conform
+from phasecast.data.plan import plan_for
 from phasecast.embedding.selection import PURPOSES
 from phasecast.methods import BY_NAME
 
@@ -46,7 +49,9 @@ def demo(plot: Annotated[Path, Option(help="Where to write the picture.")] = Pat
 @on_a_file
 def forecast(
     recording: pc.Recording,
-    steps: Steps,
+    read_alike: Callable[..., pc.Recording],
+    steps: Annotated[int | None, Option(help="How many samples to forecast; by default, all of the plan.")] = None,
+    planned: Annotated[Path | None, Option(help="A file with the future of the --inputs, a row for each step.")] = None,
     method: MethodName = None,
     seasons: Seasons = None,
     bounds: Bounds = None,
@@ -56,16 +61,18 @@ def forecast(
     model: Annotated[Path | None, Option(help="Use this saved model, starting from the end of FILE.")] = None,
 ) -> Result:
     """Forecast a recording, with bands, a horizon and a verdict."""
-    checks.whole("--steps", steps)
+    if steps is not None:
+        checks.whole("--steps", steps)
+    elif not planned and not recording.inputs:
+        raise pc.InputError("Say how many samples to forecast, with --steps.")
     for name, given in {"method": method, "seasons": seasons, "bounds": bounds, "angles": angles}.items():
         if model and given:
             raise pc.InputError(f"A saved model has its {name} already. Give --model or --{name}, not both.")
-    fitted = (
-        dataclasses.replace(pc.load(model), seed=checks.whole("--seed", seed, minimum=0))
-        if model
-        else pc.fit(recording, method=method, seed=seed, **hints_from(seasons, bounds, angles))
-    )
-    result = fitted.forecast(steps, history=recording if model else None)
+    saved = dataclasses.replace(pc.load(model), seed=checks.whole("--seed", seed, minimum=0)) if model else None
+    origin = conform(recording, saved.recording) if saved else recording
+    plan = plan_for(origin, _plan_in(planned, origin, read_alike) if planned else None, steps)
+    fitted = saved or pc.fit(recording, method=method, seed=seed, **hints_from(seasons, bounds, angles))
+    result = fitted.forecast(len(plan), planned=plan if planned else None, history=recording if saved else None)
     report = fitted.describe() | ({"history": recording.summary()} if model else {}) | result.describe()
     facts = {
         "horizon": result.horizon,
@@ -74,6 +81,14 @@ def forecast(
         "verdict": result.verdict,
     }
     return Result(report, lambda: result.to_frame(quantiles=_QUANTILES), result.plot, facts, fitted.save)
+
+
+def _plan_in(path: Path, origin: pc.Recording, read_alike: Callable[..., pc.Recording]) -> pc.Recording:
+    try:
+        return read_alike(path, columns=origin.inputs)
+    except pc.InputError:
+        # It may have no header. Any other fault is found again, or shows as other columns than the inputs.
+        return read_alike(path)
 
 
 @on_a_file

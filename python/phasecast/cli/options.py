@@ -13,10 +13,13 @@ from phasecast import execution
 from phasecast.cli.output import Outputs, Result
 from phasecast.data.from_file import read
 
+_FORMAT = ("missing", "separator", "decimal", "date_format", "zone", "encoding")
+
 
 def _shared(
     file: Annotated[Path, Argument(help="A text table, or an .xlsx, .npy, .npz, .mat, .wav, .parquet or HDF5 file.")],
     columns: Annotated[str | None, Option(help="The variables, by name or by number from 1, as a,b.")] = None,
+    inputs: Annotated[str | None, Option(help="The columns that are known inputs, in the same way.")] = None,
     time: Annotated[
         str | None, Option(help="The column of times; or year,month; or none, year-rows or wrapped.")
     ] = None,
@@ -44,7 +47,7 @@ def _as_read_takes_them(given: dict[str, Any]) -> dict[str, Any]:
     def number(text: str) -> int | str:
         return int(text) if text.strip().isdecimal() else text
 
-    for name in ("columns", "time", "run"):
+    for name in ("columns", "inputs", "time", "run"):
         if given[name] and "," in given[name]:
             given[name] = given[name].split(",")
     if lines := given.pop("skip_lines"):
@@ -53,9 +56,13 @@ def _as_read_takes_them(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def on_a_file(command: Callable[..., Result]) -> Callable[..., None]:
-    """Make a function of a Recording into a command that reads a file and delivers the result."""
+    """Make a function of a Recording into a command that reads a file and delivers the result.
+
+    If it has a parameter `read_alike`, that is given a `read` for further files in the same format.
+    """
     file, *shared = inspect.signature(_shared).parameters.values()
-    _, *own = inspect.signature(command).parameters.values()
+    _, *every = inspect.signature(command).parameters.values()
+    own = [parameter for parameter in every if parameter.name != "read_alike"]
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
@@ -64,7 +71,9 @@ def on_a_file(command: Callable[..., Result]) -> Callable[..., None]:
         outputs = Outputs(
             given.pop("out"), given.pop("plot"), given.pop("json"), options.get("save") or options.get("animation")
         )
-        outputs.check(inputs=[path, options.get("model")])
+        outputs.check(inputs=[path, options.get("model"), options.get("planned")])
+        if len(own) < len(every):
+            options["read_alike"] = functools.partial(read, **{name: given[name] for name in _FORMAT})
         with execution.running(threads, progress=sys.stderr.isatty()):
             outputs.deliver(command(read(path, **_as_read_takes_them(given)), **options))
 

@@ -18,19 +18,20 @@ from phasecast.reading.frame_libraries import as_pandas
 
 # New stamps that are all within this many samples of the grid are off it only through rounding.
 _ON_THE_GRID = 0.15
+_OTHER_VARIABLES = "The model learned from {expected}, but the data have {given}."
 
 
 def conform(data: Data, like: Recording, t: Any = None) -> Recording:
     """The data with the columns, interval and names of `like`."""
-    return _conformed(_sources(data, t, like), like)
+    return conformed(sources_like(data, t, like), like)
 
 
 def row_by_row(data: Data, like: Recording, function: Callable[[Recording], FloatArray]) -> Any:
     """Apply a function that gives values for each row of the conformed data. The result has the data's own form."""
     frame = as_pandas(data, "data")
     given = data if frame is None else frame
-    sources = _sources(given, None, like)
-    recording = _conformed(sources, like)
+    sources = sources_like(given, None, like)
+    recording = conformed(sources, like)
     values = function(recording)
     if any(source.rows is not None for source in sources):
         # The rows of a long table go back to their places, and those that were skipped stay empty.
@@ -60,14 +61,14 @@ def extended(run: Recording, new_rows: Data, t: Any = None) -> Recording:
             new_rows = new_rows.reshape(1, -1)
     if isinstance(t, str) and run.calendar and not hasattr(new_rows, "columns"):
         t = [t]
-    sources = _sources(new_rows, t if t is None or isinstance(t, str) or np.ndim(t) else np.array([t]), run)
+    sources = sources_like(new_rows, t if t is None or isinstance(t, str) or np.ndim(t) else np.array([t]), run)
     if len(sources) > 1:
         raise InputError("The new rows must be one run. To forecast from a separate one, use history=.")
     if sources[0].stamps is not None and holds_dates(sources[0].stamps) != (run.calendar is not None):
         raise InputError(
             f"The model's times are {'dates' if run.calendar else 'numbers'}. Give the new rows the same, or no times."
         )
-    new, now = _conformed(sources, run), run.times[0][-1]
+    new, now = conformed(sources, run), run.times[0][-1]
     if sources[0].stamps is None:
         ahead, times = new.positions[0] + 1, run.times_ahead(new.samples)
     else:
@@ -105,8 +106,8 @@ def joined(run: Recording, later: Recording) -> Recording:
     return dataclasses.replace(run, **rows)
 
 
-def _conformed(sources: list[Source], like: Recording) -> Recording:
-    sources = [_with_columns(source, like) for source in sources]
+def conformed(sources: list[Source], like: Recording, mismatch: str = _OTHER_VARIABLES) -> Recording:
+    sources = [_with_columns(source, like, mismatch) for source in sources]
     if sources[0].stamps is None:
         recording = dataclasses.replace(assemble(sources, like.dt, like.names), timed=like.timed)
     elif holds_dates(sources[0].stamps) == (like.calendar is not None) and (like.timed or sources[0].counts_rows):
@@ -118,25 +119,25 @@ def _conformed(sources: list[Source], like: Recording) -> Recording:
     else:
         # The two clocks cannot be compared, so the data are taken to be sampled as the model's were.
         recording = assemble(sources, None, like.names)
-    return dataclasses.replace(recording, one_dimensional=like.one_dimensional)
+    return dataclasses.replace(recording, one_dimensional=like.one_dimensional, inputs=like.inputs)
 
 
-def _sources(data: Data, t: Any, like: Recording) -> list[Source]:
+def sources_like(data: Data, t: Any, like: Recording, label: str = "data") -> list[Source]:
     if not isinstance(data, Recording):
-        return unpack(data, t, "data", variables=like.names, time_name=like.time_name if like.timed else "")
+        return unpack(data, t, label, variables=like.names, time_name=like.time_name if like.timed else "")
     return [
-        Source(run, "data", (data.index(times) if data.calendar else times) if data.timed else None, data.names)
+        Source(run, label, (data.index(times) if data.calendar else times) if data.timed else None, data.names)
         for run, times in zip(data.runs, data.times, strict=True)
     ]
 
 
-def _with_columns(source: Source, like: Recording) -> Source:
+def _with_columns(source: Source, like: Recording, mismatch: str) -> Source:
     values, names = source.values, source.names
     if names and set(like.names) <= set(names):
         values = values[:, [names.index(name) for name in like.names]]
     elif values.shape[1] != len(like.names) or (names and _named(names) and _named(like.names)):
         given = ", ".join(names) if names else f"{values.shape[1]} variables"
-        raise InputError(f"The model learned from {', '.join(like.names)}, but the data have {given}.")
+        raise InputError(mismatch.format(expected=", ".join(like.names), given=given))
     return dataclasses.replace(source, values=np.ascontiguousarray(values), names=None)
 
 

@@ -19,6 +19,7 @@ def read(
     path: str | os.PathLike[str] | Any,
     *,
     columns: Column | Sequence[Column] | None = None,
+    inputs: Column | Sequence[Column] | None = None,
     time: Column | Sequence[Column] | None = None,
     run: Column | Sequence[Column] | None = None,
     dt: float | None = None,
@@ -43,6 +44,8 @@ def read(
         The file; or a pandas, polars, Arrow or xarray object.
     columns
         The variables. By default, every column of numbers that is not a clock, a counter or a label.
+    inputs
+        The known inputs, as for `pc.fit`, which then need not be told. They are kept whatever they look like.
     time
         The column of times; or the columns of a date's parts; or "none"; or "year-rows" for a year and its twelve
         months on each line; or "wrapped" for one series with many values on each line.
@@ -86,6 +89,7 @@ def read(
     """
     options = ReadOptions.checked(
         columns=columns,
+        inputs=inputs,
         time=time,
         run=run,
         missing=missing,

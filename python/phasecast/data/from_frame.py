@@ -19,7 +19,13 @@ from phasecast.reading.table import Table
 
 
 def sources_in_frame(
-    frame: Any, t: Any, label: str, dt: float | None, variables: Sequence[str] | None, time_name: str
+    frame: Any,
+    t: Any,
+    label: str,
+    dt: float | None,
+    variables: Sequence[str] | None,
+    time_name: str,
+    inputs: Sequence[str],
 ) -> list[Source]:
     checks.within_limit(f"The number of values in {label}", frame.size, checks.MAX_VALUES, "Use a part of it.")
     if frame.ndim == 2:
@@ -37,6 +43,7 @@ def sources_in_frame(
         options = dataclasses.replace(options, columns=(1,))
     elif variables and set(variables) <= set(labels):
         options = dataclasses.replace(options, columns=tuple(variables))
+    options = dataclasses.replace(options, inputs=tuple(name for name in inputs if name in labels))
     sources = sources_in(frame_table(frame, label, options), dt=dt, guess=variables is None)
     return [dataclasses.replace(source, one_dimensional=frame.ndim == 1) for source in sources]
 

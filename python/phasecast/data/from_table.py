@@ -31,7 +31,9 @@ def sources_in(table: Table, *, dt: float | None = None, ask: bool = False, gues
     }
     if guess and not table.options.columns:
         # A channel that holds only its fill value was not measuring.
-        columns = {column: own for column, own in columns.items() if not _is_empty(own)} or columns
+        columns = {
+            column: own for column, own in columns.items() if column in roles.inputs or not _is_empty(own)
+        } or columns
         roles = dataclasses.replace(roles, variables=list(columns))
     values = np.stack(list(columns.values()), axis=1)
     every_row = np.arange(len(table))
@@ -46,6 +48,7 @@ def sources_in(table: Table, *, dt: float | None = None, ask: bool = False, gues
         table.label,
         names=tuple(table.names[column] or "x" if is_single else found.name(column) for column in columns),
         one_dimensional=is_single,
+        inputs=tuple(map(list(columns).index, roles.inputs)),
         lines=table.lines,
         notes=tuple(_notes(found, roles, values, timing)),
     )

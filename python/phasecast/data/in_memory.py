@@ -24,15 +24,17 @@ def unpack(
     dt: float | None = None,
     variables: Sequence[str] | None = None,
     time_name: str = "",
+    inputs: Sequence[str] = (),
 ) -> list[Source]:
     """One run, or those of a long table.
 
-    `variables` and `time_name` are those of a record that the data continue.
+    `variables` and `time_name` are those of a record that the data continue. `inputs` are variables whatever they look
+    like.
     """
     if (frame := as_pandas(data, label)) is not None:
         from phasecast.data.from_frame import sources_in_frame
 
-        sources = sources_in_frame(frame, t, label, dt, variables, time_name)
+        sources = sources_in_frame(frame, t, label, dt, variables, time_name, inputs)
         return sources if t is None or isinstance(t, str) else [dataclasses.replace(sources[0], stamps=_stamps(t))]
     if isinstance(t, str):
         raise InputError(f"t={t!r} names a column, but {label} is not a DataFrame. Pass the times themselves.")

@@ -1,7 +1,7 @@
 """The checked form of every input."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,6 +43,8 @@ class Recording:
         What was decided while reading.
     row_time
         The time that one of a frame's row numbers stands for.
+    inputs
+        The names of those variables that are known inputs: they are given for the future, and not forecast.
 
     Examples
     --------
@@ -62,6 +64,7 @@ class Recording:
     timed: bool = False
     notes: tuple[str, ...] = ()
     row_time: float = 1.0
+    inputs: tuple[str, ...] = ()
 
     @classmethod
     def from_runs(
@@ -143,7 +146,32 @@ class Recording:
         """With one variable alone."""
         column = self.column(variable)
         runs = tuple(run[:, column, None] for run in self.runs)
-        return dataclasses.replace(self, runs=runs, names=(self.names[column],), one_dimensional=True)
+        return dataclasses.replace(self, runs=runs, names=(self.names[column],), one_dimensional=True, inputs=())
+
+    def driven_by(self, inputs: Iterable[int | str] | int | str) -> "Recording":
+        """With these variables, by name or by number from 0, as its known inputs."""
+        names = tuple(self.names[self.column(variable)] for variable in listed_inputs(inputs))
+        if len(set(names)) < len(names):
+            raise InputError(f"inputs names a variable twice: {', '.join(names)}.")
+        if len(names) == len(self.names):
+            raise InputError(f"Every variable is an input ({', '.join(names)}), so there is nothing to forecast.")
+        return dataclasses.replace(self, inputs=names)
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        """Of the variables that are not inputs."""
+        return tuple(name for name in self.names if name not in self.inputs)
+
+    @property
+    def outputs(self) -> "Recording":
+        """Without the inputs."""
+        return self.with_only(self.output_names) if self.inputs else self
+
+    def with_only(self, names: Sequence[str]) -> "Recording":
+        """These variables, none of them as an input."""
+        columns = list(map(self.column, names))
+        runs = tuple(run.take(columns, axis=1) for run in self.runs)
+        return dataclasses.replace(self, runs=runs, names=tuple(names), inputs=())
 
     def summary(self) -> str:
         """What it holds, and its notes."""
@@ -171,16 +199,29 @@ class Recording:
         unit = ""
         if self.calendar:
             unit = f" {self.calendar.unit if self.dt == 1 else self.time_unit}"
+        driven = f" driven by {', '.join(self.inputs)}" if self.inputs else ""
         interval = f", every {self.dt:.6g}{unit}" if self.timed else ""
-        return f"{self.samples:,} samples of {', '.join(self.names)}{runs}{interval}"
+        return f"{self.samples:,} samples of {', '.join(self.output_names)}{driven}{runs}{interval}"
 
 
-def as_recording(data: Data, *, dt: float | None = None, t: Any = None) -> Recording:
+def as_recording(
+    data: Data, *, dt: float | None = None, t: Any = None, inputs: Iterable[int | str] | int | str | None = None
+) -> Recording:
+    listed = () if inputs is None else listed_inputs(inputs)
     if not isinstance(data, Recording):
-        return assemble(unpack(data, t, "data", dt=dt), dt, None)
-    if t is not None or (dt is not None and dt != data.dt):
+        data = assemble(
+            unpack(data, t, "data", dt=dt, inputs=[own for own in listed if isinstance(own, str)]), dt, None
+        )
+    elif t is not None or (dt is not None and dt != data.dt):
         raise InputError("A Recording has its own times. Give dt= or t= when you make it, not here.")
-    return data
+    return data if inputs is None else data.driven_by(listed)
+
+
+def listed_inputs(inputs: Iterable[int | str] | int | str) -> tuple[int | str, ...]:
+    listed = tuple(inputs) if isinstance(inputs, Iterable) and not isinstance(inputs, str) else (inputs,)
+    if getattr(inputs, "ndim", 1) > 1 or not all(isinstance(own, str | int | np.integer) for own in listed):
+        raise InputError("inputs takes the names of columns of the data, such as inputs=['u'], and not their values.")
+    return listed
 
 
 def assemble(
@@ -214,7 +255,7 @@ def assemble(
         timed=dt is not None or first.stamps is not None,
         notes=tuple(dict.fromkeys([*(note for source in sources for note in source.notes), *timeline.notes])),
         row_time=1.0 if first.counts_rows and dt is None else timeline.interval,
-    )
+    ).driven_by(first.inputs)
 
 
 def _names(source: Source, given: Sequence[str] | None) -> tuple[str, ...]:

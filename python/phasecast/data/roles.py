@@ -1,4 +1,4 @@
-"""Which of a table's columns are the time, the runs and the variables, for files and frames alike."""
+"""Which of a table's columns are the time, the runs, the inputs and the variables, for files and frames alike."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -32,7 +32,9 @@ from phasecast.reading.read_options import NONE, Column
 
 @dataclass(frozen=True)
 class Roles:
+    #: With the inputs.
     variables: list[int]
+    inputs: list[int]
     clock: Clock | None
     #: The columns that mark the runs.
     marks: list[int]
@@ -42,9 +44,9 @@ class Roles:
 def find_roles(found: Columns, *, guess: bool = True) -> Roles:
     """Without `guess`, only names and kinds decide, as they must for a few rows that continue a record."""
     options = found.options
-    variables = _given(found, options.columns)
+    variables, inputs = _given(found, options.columns), _given(found, options.inputs)
     times, marks = _given(found, options.time, NONE), _given(found, options.run, NONE, RESTARTS)
-    free = _without(range(len(found)), variables, times, marks)
+    free = _without(range(len(found)), variables, inputs, times, marks)
     if not variables:
         variables = _only_numbers(found, free)
         free = _without(free, variables)
@@ -59,7 +61,11 @@ def find_roles(found: Columns, *, guess: bool = True) -> Roles:
         clock, marks = _find_clock(found, free, marks, guess=guess)
     runs = _runs(found, marks, clock)
     free = _without(free, marks, clock.columns if clock else ())
-    return Roles(variables or variables_among(found, free, clock, runs, guess=guess), clock, marks, runs)
+    if variables and options.columns:
+        variables += _without(inputs, variables)
+    elif variables or free or not inputs:
+        variables = sorted((variables or variables_among(found, free, clock, runs, guess=guess)) + inputs)
+    return Roles(variables or inputs, inputs, clock, marks, runs)
 
 
 def describe_roles(found: Columns, roles: Roles) -> list[str]:

@@ -22,6 +22,8 @@ class Source:
     rows: IntArray | None = None
     #: For a file, the line behind each row of its table.
     lines: IntArray | None = None
+    #: The columns that are known inputs, counted from 0.
+    inputs: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
 
     def place(self, row: int) -> str:

@@ -24,7 +24,7 @@ class Calibration:
         Of each predictor in the members that have not faded, as (leads, predictors).
     fade
         The share of the members that follow only the record's long run. Past the last lead, the others go on fading
-        at the same rate.
+        at the same rate, if it `keeps_fading`.
     factors
         On the members' distance from their median, as (leads, variables).
     resting
@@ -33,6 +33,8 @@ class Calibration:
     errors
         Mean squared errors in standardised variables at the leads that were scored, as (3, leads, variables): the
         model's, the mean's and an autoregression's.
+    keeps_fading
+        It does not with known inputs, which keep a stable system's errors from growing.
 
     Examples
     --------
@@ -50,6 +52,7 @@ class Calibration:
     factors: FloatArray
     resting: FloatArray
     errors: FloatArray
+    keeps_fading: bool = True
 
     @classmethod
     def neutral(cls, variables: int, spread: float = 1.0) -> "Calibration":
@@ -74,6 +77,13 @@ class Calibration:
             factors=np.vstack([self.factors, np.ones(self.factors.shape[1])]),
         )
 
+    def among(self, kept: IntArray) -> "Calibration":
+        """For some of its predictors, which take over the shares of the rest."""
+        shares = self.shares[:, kept] + 1e-12
+        return dataclasses.replace(
+            self, spreads=self.spreads[kept], shares=shares / shares.sum(axis=1)[:, None], resting=self.resting[kept]
+        )
+
     @property
     def edges(self) -> FloatArray:
         """The shares added up, from 0 to 1, as (predictors + 1, leads)."""
@@ -90,7 +100,7 @@ class Calibration:
     def fade_at(self, steps: int) -> FloatArray:
         """At each step."""
         leads = np.arange(1, steps + 1)
-        later = 1 - (1 - self.fade[-1]) ** (leads / self.leads[-1])
+        later = 1 - (1 - self.fade[-1]) ** (leads / self.leads[-1] if self.keeps_fading else 1)
         return np.where(leads > self.leads[-1], later, np.interp(leads, self.leads, self.fade))
 
 

@@ -3,7 +3,6 @@
 Everything here looks only backwards in time, or at the calibration. So a longer forecast begins as a shorter one does.
 """
 
-import dataclasses
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -77,7 +76,7 @@ class Ensemble:
         """That of a small ensemble, with its sampling error taken out where little else is left."""
         followed = min(query.steps, _MOST_VALUES_FOLLOWED // self.training.variables)
         count = _MEMBERS_OF_ONE if len(self.predictors) == 1 else _MEMBERS_OF_SEVERAL
-        shorter, centre = dataclasses.replace(query, steps=followed), self.long_run.median
+        shorter, centre = query.lasting(followed), self.long_run.median
         # The heights for resting on a floor are those of measurements.
         drawn = self._draw(shorter, count, seed=0, measured=bool(self.calibration.resting.any()))
         window = round(_SETTLING_CYCLES * self.training.cycle)

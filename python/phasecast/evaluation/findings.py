@@ -62,6 +62,33 @@ class OutsideRange:
 
 
 @dataclass(frozen=True)
+class PlanOutsideRange:
+    """`step` counts from 1. `low` and `high` are the input's range in the record."""
+
+    kind: ClassVar[str] = "plan outside the range seen"
+    variable: str
+    step: int
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return (
+            f'{self.kind}: "{self.variable}" is {self.value:.4g} at step {self.step:,}, and the record shows its '
+            f"effect only from {self.low:.4g} to {self.high:.4g}"
+        )
+
+
+@dataclass(frozen=True)
+class PlanPartsInputs:
+    kind: ClassVar[str] = "plan unlike the record"
+    variable: str
+
+    def __str__(self) -> str:
+        return f'{self.kind}: "{self.variable}" followed from the other inputs there, so its own effect is not known'
+
+
+@dataclass(frozen=True)
 class RunsAway:
     """`step` counts from 1."""
 
@@ -75,7 +102,16 @@ class RunsAway:
         )
 
 
-Finding = TooShort | NotPredictable | NoBetterThanLinear | Drifting | OutsideRange | RunsAway
+Finding = (
+    TooShort
+    | NotPredictable
+    | NoBetterThanLinear
+    | Drifting
+    | OutsideRange
+    | PlanOutsideRange
+    | PlanPartsInputs
+    | RunsAway
+)
 
 
 def verdict_of(findings: Iterable[Finding]) -> str:

@@ -24,6 +24,8 @@ _EDGES = (0.1, 0.4, 0.65, 0.84, 1.0)
 _STEPS_PER_FOLD, _ORIGINS, MEMBERS = 1000, (7, 10), 12
 # Forecasts run for so many cycles and at least so many samples, but for no more than this part of a segment.
 _CYCLES, _FEWEST_STEPS, _SEGMENT_PARTS = 5, 30, 6
+# With known inputs they last longer, until the start is forgotten.
+_FREE_RUN = (10, 100)
 # They are scored at about this many leads, spaced evenly and again in proportion.
 _LEADS = 16
 # An origin has this many cycles before it, if that is no more than the same part of the record.
@@ -36,11 +38,10 @@ _MEMORY_CYCLES, _MEMORY_SAMPLES, _LONG_MEMORY_CYCLES = 3, 60, 12
 
 
 def leads_worth_judging(training: Training) -> int:
-    spans = [segment.span for segment in training.segments]
-    typical = np.median(np.repeat(spans, spans))
     # Many short runs hold as many forecasts as one long one, so each can give more of its length.
-    longest = min(training.samples / _SEGMENT_PARTS, typical / 2)
-    return int(max(min(max(_CYCLES * training.cycle, _FEWEST_STEPS), longest), 1))
+    longest = min(training.samples / _SEGMENT_PARTS, training.typical_span / 2)
+    cycles, fewest = _FREE_RUN if training.inputs else (_CYCLES, _FEWEST_STEPS)
+    return int(max(min(max(cycles * training.cycle, fewest), longest), 1))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -40,6 +40,9 @@ def horizons_of(members: FloatArray, training: Training) -> Horizons:
             np.nanmean(np.exp(2j * np.pi * own / turn[column]), axis=0) for own in (members[..., column], record)
         )
         removed[:, column], left[:, column] = np.abs(mean - average) ** 2, 1 - np.abs(mean) ** 2
+    if training.inputs:
+        # A plan may hold a variable at its average. To know that is skill all the same.
+        removed = np.maximum(removed, 1 - left)
     sums = np.cumsum(np.pad(_LEAST_SKILL * (removed + left) - removed, ((1, 0), (0, 0))), axis=0)
     steps = np.arange(len(removed) - reach)
     shortfall = (sums[steps + reach + 1] - sums[np.maximum(steps - reach, 0)]) * standardisation.expansion.any(axis=0)

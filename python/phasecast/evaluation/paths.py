@@ -9,6 +9,7 @@ from phasecast.evaluation.long_run import LongRun
 from phasecast.predictor import Predictor, Query
 from phasecast.preparation.segment import Segment
 from phasecast.preparation.transforms.power_scale import PowerScale
+from phasecast.preparation.transforms.seasonal_drive import SeasonalDrive
 from phasecast.preparation.transforms.seasonal_mean import SeasonalMean
 from phasecast.statespace.kalman_predictor import KalmanPredictor
 from phasecast.transformed import Transformed
@@ -16,11 +17,15 @@ from phasecast.transformed import Transformed
 # A path has left what the model knows once it is this share of the data's range beyond it, on top of this many
 # times the record's trend.
 _RUNAWAY, _TRENDS = 0.75, 2
+# Known inputs can drive a system far from where it has been, so then it is this many ranges.
+_RUNAWAY_IF_DRIVEN = 20
 
 
 def measurements(predictor: Predictor, query: Query, count: int, spread: float, rng: np.random.Generator) -> FloatArray:
     """Possible future measurements, as (count, steps, variables)."""
-    if isinstance(predictor, Transformed) and isinstance(predictor.transform, PowerScale | SeasonalMean):
+    if isinstance(predictor, Transformed) and isinstance(
+        predictor.transform, PowerScale | SeasonalMean | SeasonalDrive
+    ):
         # Noise that was found on a log scale grows with the level.
         return predictor.answer(query, lambda inner: measurements(predictor.inner, inner, count, spread, rng))
     # Each has its own stream, with time outermost, so that a longer forecast begins as a shorter one does.
@@ -32,26 +37,29 @@ def measurements(predictor: Predictor, query: Query, count: int, spread: float, 
     return paths + predictor.noise_sd * np.concatenate([half, -half])[:count]
 
 
-def limits_of(long_run: LongRun, past: Segment, steps: int, *, trend: bool = True) -> tuple[FloatArray, FloatArray]:
+def limits_of(
+    long_run: LongRun, past: Segment, steps: int, *, extrapolates: bool = True
+) -> tuple[FloatArray, FloatArray]:
     """The low and the high values past which a path has run away, each as (steps, variables)."""
     low = np.fmin(long_run.extent[0], np.fmin.reduce(past.values))
     high = np.fmax(long_run.extent[1], np.fmax.reduce(past.values))
-    margin, rise = _RUNAWAY * (high - low) + 1e-9, trend * _TRENDS * long_run.rise_by(steps)
+    ranges = _RUNAWAY_IF_DRIVEN if extrapolates and past.inputs.size else _RUNAWAY
+    margin, rise = ranges * (high - low) + 1e-9, extrapolates * _TRENDS * long_run.rise_by(steps)
     return low - margin + np.minimum(rise, 0), high + margin + np.maximum(rise, 0)
 
 
-def _can_follow_a_trend(predictor: Predictor) -> bool:
+def _extrapolates(predictor: Predictor) -> bool:
     """Flows and maps are held within bounds, where they would stick unnoticed."""
     if isinstance(predictor, Transformed):
         about_a_trend = isinstance(predictor.transform, SeasonalMean) and predictor.transform.has_trend
-        return about_a_trend or _can_follow_a_trend(predictor.inner)
+        return about_a_trend or _extrapolates(predictor.inner)
     return not isinstance(predictor, KalmanPredictor)
 
 
 def reach_of(predictor: Predictor, paths: FloatArray, long_run: LongRun, past: Segment) -> IntArray:
     """For each of its (paths, steps, variables), the steps before it runs away."""
     steps = paths.shape[1]
-    low, high = limits_of(long_run, past, steps, trend=_can_follow_a_trend(predictor))
+    low, high = limits_of(long_run, past, steps, extrapolates=_extrapolates(predictor))
     with np.errstate(invalid="ignore"):
         within = (paths >= low) & (paths <= high)
     lost = ~within.reshape(len(paths), -1)

@@ -53,11 +53,16 @@ def roll(
     """What `predict` makes of each origin's query."""
 
     def ask(origin: Origin) -> Prediction:
-        return predict(origin, Query(segments[origin.segment][: origin.rows], steps))
+        return predict(origin, _query_at(segments[origin.segment], origin.rows, steps))
 
     return execution.in_turn(ask, origins)
 
 
 def probe_query(training: Training, steps: int = 1) -> Query:
     """From the end of the longest segment, which any predictor fitted to these data can start from."""
-    return Query(max(training.segments, key=len), steps)
+    longest = max(training.segments, key=len)
+    return _query_at(longest, len(longest), steps)
+
+
+def _query_at(segment: Segment, rows: int, steps: int) -> Query:
+    return Query(segment[:rows], steps, segment.inputs_after(rows, steps))

@@ -15,6 +15,8 @@ from phasecast.evaluation.findings import (
     NoBetterThanLinear,
     NotPredictable,
     OutsideRange,
+    PlanOutsideRange,
+    PlanPartsInputs,
     TooShort,
 )
 from phasecast.evaluation.rolling import probe_query
@@ -30,12 +32,14 @@ _BASELINE_MEMBERS, _BASELINE_PAST = 4000, 2000
 # A lead is useful while a squared error is below the first share of the mean's. Over those leads, the forecast's
 # has to be below the second share of the baseline's.
 _USEFUL, _CLEARLY_BETTER = 0.8, 0.85
-# The share of the earlier range by which a start lies outside it; and the most of the record that counts as the start.
+# The share of the earlier range by which a start or a plan lies outside it; and the most of the record that counts
+# as the start.
 _OUTSIDE, _LONGEST_START = 0.1, 0.1
 # A forecast is good, whatever made it, if over the later half of the leads it leaves this share of the mean's error.
 _GOOD = 0.3
 # Keeps logarithms finite.
 _LEAST_ERROR = 1e-10
+_ROUNDING = 1e-9
 
 
 def judge(
@@ -43,11 +47,32 @@ def judge(
 ) -> tuple[Finding, ...]:
     """`errors` is as in `Calibration`, `past` is where a forecast starts, and `nonlinear` if such models were tried."""
     skill = _too_short(training) or _lack_of_skill(training, errors, baseline, nonlinear)
-    return tuple(finding for finding in (skill, _drift(training), _novelty(training, past)) if finding)
+    # A change that the inputs account for is no drift.
+    drift = None if training.inputs and errors.size and _is_good(*errors[:2].mean(axis=2)) else _drift(training)
+    return tuple(finding for finding in (skill, drift, _novelty(training, past)) if finding)
+
+
+def judge_plan(training: Training, planned: FloatArray) -> tuple[Finding, ...]:
+    """The plan is in the data's units."""
+    if training.drive is None:
+        return ()
+    scaling, (low, high) = training.drive.standardisation, training.drive.extent.T
+    beyond = np.maximum(low - planned, planned - high) - _OUTSIDE * (high - low)
+    found: list[Finding] = [
+        PlanOutsideRange(
+            scaling.names[column], step + 1, *map(float, (planned[step, column], low[column], high[column]))
+        )
+        for column, step in enumerate(beyond.argmax(axis=0).tolist())
+        if beyond[step, column] > _ROUNDING * abs(high[column])
+    ]
+    if not found and (name := scaling.first_unexplained(planned)):
+        found.append(PlanPartsInputs(name))
+    return tuple(found)
 
 
 def _too_short(training: Training) -> TooShort | None:
-    if training.samples >= max(FEWEST_FOR_NONLINEAR, FEWEST_CYCLES * training.cycle):
+    # The cycles of a driven record are its inputs', however few.
+    if training.samples >= max(FEWEST_FOR_NONLINEAR, 0 if training.inputs else FEWEST_CYCLES * training.cycle):
         return None
     return TooShort(training.samples, training.samples / training.cycle if training.cycle > NO_CYCLE else None)
 
@@ -61,12 +86,16 @@ def _lack_of_skill(training: Training, errors: FloatArray, baseline: Method, non
     if not predictable.any() and _unexplained(training, baseline) > _UNEXPLAINED_BY_BASELINE:
         return NotPredictable()
     ours, mean, linear = (errors[..., predictable] if predictable.any() else errors).mean(axis=2)
-    if not nonlinear or ours[len(ours) // 2 :].mean() < _GOOD * mean.mean():
+    if not nonlinear or _is_good(ours, mean):
         return None
     useless = np.minimum(ours, linear) > _USEFUL * mean.mean()
     useful_leads = max(int(useless.argmax()), 1) if useless.any() else len(useless)
     ratios = ((ours + _LEAST_ERROR) / (linear + _LEAST_ERROR))[:useful_leads]
     return NoBetterThanLinear() if np.mean(np.log(ratios)) > np.log(_CLEARLY_BETTER) else None
+
+
+def _is_good(ours: FloatArray, mean: FloatArray) -> bool:
+    return bool(ours[len(ours) // 2 :].mean() < _GOOD * mean.mean())
 
 
 def _unexplained(training: Training, method: Method) -> float:

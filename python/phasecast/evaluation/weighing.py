@@ -88,6 +88,7 @@ def weigh(entries: Sequence[Entry], baseline: Predictor, training: Training) -> 
         factors=_factors(members, weights, folds, groups),
         resting=np.array([trials[own].resting for own in order]),
         errors=np.array([folds.mean_over_origins((guess - folds.futures) ** 2) for guess in guesses]),
+        keeps_fading=not training.inputs,
     )
     if skill < _LEAST_SKILL:
         calibration = calibration.faded_by(_FADED_BY * int(folds.leads[-1]))

@@ -20,6 +20,7 @@ from phasecast.forecasting.model import Model
 from phasecast.methods import BASELINE, as_method, tries_nonlinear_models
 from phasecast.predictor import Denoiser, Method, Query
 from phasecast.preparation.domain import Bounds, Domain, Variable
+from phasecast.preparation.gaps import with_inputs_bridged
 from phasecast.preparation.hints import Hints
 from phasecast.preparation.overloads import without_overloads
 from phasecast.preparation.seasons import Season
@@ -84,6 +85,7 @@ def backtest(
     model: AnyField | None = None,
     dt: float | None = None,
     t: Any = None,
+    inputs: Iterable[Variable] | None = None,
     method: Method | str | None = None,
     seasons: Iterable[Season] | None = None,
     bounds: Bounds | None = None,
@@ -97,8 +99,8 @@ def backtest(
 
     Parameters
     ----------
-    data, dt, t, method, seasons, bounds, angles, seed, threads, progress
-        As for `pc.fit`.
+    data, dt, t, inputs, method, seasons, bounds, angles, seed, threads, progress
+        As for `pc.fit`. Each forecast's plan is what the inputs went on to do.
     steps
         How many samples each forecast has.
     origins
@@ -125,21 +127,23 @@ def backtest(
     >>> bool(result.error.mean() < 0.2 * result.baselines["linear"].mean())
     True
     """
-    recording, steps = as_recording(data, dt=dt, t=t), checks.whole("steps", steps)
+    recording, steps = as_recording(data, dt=dt, t=t, inputs=inputs), checks.whole("steps", steps)
+    if recording.inputs and model is not None:
+        raise InputError("Equations given as model= take no inputs, so they cannot be scored on a driven record.")
     checks.within_limit("origins", checks.whole("origins", origins), _MOST_ORIGINS, "Use fewer.")
     with execution.running(threads, progress), execution.serial_blas, execution.task("Backtest"):
         hints = Hints.of(recording, seasons, bounds, angles)
         # No forecast is to be marked against an overload code, or against the turn that an angle happens to be in.
         recording = without_overloads(recording)
         training = Training.of(recording, hints, find_seasons=True)
-        runs = runs_of(training.domain.unwrapped_runs(recording))
+        runs = [_as_scored(run, training) for run in runs_of(recording)]
         shortest = min(max(round(_PAST_CYCLES * training.cycle), _PAST_SAMPLES), max(map(len, runs)) // 2)
         start = max(0.5, MIN_SAMPLES / recording.samples)
         chosen = spread_origins(runs, int(origins), shortest=shortest, room=steps, within=(start, 1.0))
         if not chosen:
             raise InputError(f"The record is too short: a backtest needs more than {MIN_SAMPLES} samples.")
         steps = min(steps, max(runs[run][rows - 1 :].span - 1 for run, rows in chosen))
-        size = len(chosen) * steps * len(recording.names)
+        size = len(chosen) * steps * len(recording.output_names)
         checks.within_limit("origins × steps × variables", size, _MOST_FORECAST_VALUES, "Use fewer.")
         scorer = _Scorer(
             recording=recording,
@@ -153,7 +157,7 @@ def backtest(
         )
         groups = np.array_split(np.arange(len(chosen)), min(checks.whole("fits", fits), len(chosen)))
         by_fit = execution.distribute(scorer, [[chosen[k] for k in group] for group in groups], executor)
-        return _summarise(recording, scorer, chosen, [outcome for part in by_fit for outcome in part])
+        return _summarise(recording.outputs, scorer, chosen, [outcome for part in by_fit for outcome in part])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -161,7 +165,7 @@ class _Scorer:
     """Scores a group of origins with one fit, on what lies before the first. It pickles, for an executor."""
 
     recording: Recording
-    #: The same with angles unwrapped, as everything is scored.
+    #: The same with angles unwrapped and inputs bridged, as everything is scored.
     runs: list[Segment]
     #: Of the whole record. Only its hints, its angles and its seasons' periods are used.
     training: Training
@@ -177,17 +181,18 @@ class _Scorer:
         seen = np.concatenate(
             [*(run.values for run in runs[: first.segment]), runs[first.segment].values[: first.rows]]
         )
-        shape = self.steps, len(self.recording.names)
+        shape = self.steps, len(self.recording.output_names)
         mean = np.broadcast_to(np.nanmean(seen, axis=0), shape)
         climate = np.nanquantile(seen, (np.arange(_CLIMATE_MEMBERS) + 0.5) / _CLIMATE_MEMBERS, axis=0)[:, None]
 
         def score(origin: Origin, query: Query) -> _Outcome:
             nonlocal ours, linear
             history = self.recording.part(origin.segment, slice(origin.rows))
-            if ours.training.first_unexplained(history.runs[0]):
+            if ours.training.first_unexplained(history.outputs.runs[0]):
                 # A column that was at rest has come to life, which needs a new model.
                 ours, linear = self._fitted(origin)
-            forecast, baseline = (model.forecast(self.steps, history=history) for model in (ours, linear))
+            planned = query.planned if history.inputs else None
+            forecast, baseline = (own.forecast(self.steps, history=history, planned=planned) for own in (ours, linear))
             paths = {"ours": forecast.values.reshape(shape), "mean": mean, **self._naive(query.past)}
             paths["linear"] = baseline.values.reshape(shape)
             if self.equations is not None:
@@ -218,6 +223,10 @@ class _Scorer:
         hints = dataclasses.replace(hints, angles=tuple(np.flatnonzero(self.training.domain.turn).tolist()))
         plain = dataclasses.replace(hints, seasons=())
         return fit_recording(known, self.method, hints, self.seed), fit_recording(known, BASELINE, plain, self.seed)
+
+
+def _as_scored(run: Segment, training: Training) -> Segment:
+    return with_inputs_bridged(run.with_values(training.domain.unwrapped(run.values)), training.bridge)
 
 
 def _a_season_ago(past: Segment, periods: FloatArray, steps: int) -> FloatArray:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from phasecast import checks
+from phasecast.errors import InputError
 from phasecast.fields import FieldState
 from phasecast.forecasting.fitted import Fitted
 from phasecast.forecasting.outlook import Outlook
@@ -24,6 +25,8 @@ def field_of(model: Fitted, run: Segment, steps: int) -> tuple[FieldState, tuple
     Unless it is the most trusted of all, a note says how far it strays from the forecast in so many steps.
     """
     training = model.training
+    if training.drive:
+        raise InputError("A model with inputs has no fixed vector field, and so no density. Use a forecast's members.")
 
     def past_for(predictor: Predictor) -> Segment:
         return recent_past(training, run, predictor.shortest_past, predictor.memory)

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from phasecast import checks, execution
 from phasecast.arraytypes import Data
-from phasecast.data.recording import Recording, as_recording
+from phasecast.data.plan import plan_for
+from phasecast.data.recording import Recording, as_recording, listed_inputs
 from phasecast.errors import InputError
 from phasecast.evaluation.conformance import check_shapes
 from phasecast.forecasting.fitted import Memo
 from phasecast.forecasting.forecast import Forecast
 from phasecast.forecasting.model import Model
-from phasecast.methods import BY_NAME, as_method, finds_seasons, learn
+from phasecast.methods import BY_NAME, as_method, finds_seasons, learn, require_inputs_taken
 from phasecast.predictor import Method
 from phasecast.preparation.domain import Bounds, Variable
 from phasecast.preparation.hints import Hints
@@ -30,6 +31,7 @@ def fit(
     *,
     dt: float | None = None,
     t: Any = None,
+    inputs: Iterable[Variable] | None = None,
     method: Method | str | None = None,
     seasons: Iterable[Season] | None = None,
     bounds: Bounds | None = None,
@@ -47,6 +49,9 @@ def fit(
         NaN marks a gap.
     dt, t
         The sampling interval, or the time of each row (for a DataFrame, also a column's name).
+    inputs
+        The columns that are known inputs, by name or by number from 0. They are given for the future, as the
+        `planned=` of `Model.forecast`, and are not forecast. One on a row may act on the outputs of that row.
     method
         A method's settings, such as `pc.Flow(degree=2)`; or its name, such as "delay-map"; or your own `Method`.
         By default `Auto`.
@@ -80,7 +85,7 @@ def fit(
     >>> model.forecast(100).values.shape
     (100, 3)
     """
-    settings, recording = as_method(method), as_recording(data, dt=dt, t=t)
+    settings, recording = as_method(method), as_recording(data, dt=dt, t=t, inputs=inputs)
     hints = Hints.of(recording, seasons, bounds, angles)
     with execution.running(threads, progress), execution.task("Fitting"):
         model = fit_recording(recording, settings, hints, seed)
@@ -89,6 +94,8 @@ def fit(
 
 def fit_recording(recording: Recording, method: Method, hints: Hints, seed: int) -> Model:
     seed = checks.whole("seed", seed, minimum=0)
+    if recording.inputs:
+        require_inputs_taken(method)
     with execution.serial_blas:
         training = Training.of(recording, hints, find_seasons=finds_seasons(method))
         predictor = learn(method, training)
@@ -97,7 +104,7 @@ def fit_recording(recording: Recording, method: Method, hints: Hints, seed: int)
     return Model(method=method, recording=recording, training=training, predictor=predictor, seed=seed)
 
 
-def forecast(data: Data, steps: int, *, members: int = 200, **options: Any) -> Forecast:
+def forecast(data: Data, steps: int, *, planned: Data = None, members: int = 200, **options: Any) -> Forecast:
     """Fit a model to a record, and forecast on from its end.
 
     Parameters
@@ -106,10 +113,12 @@ def forecast(data: Data, steps: int, *, members: int = 200, **options: Any) -> F
         As for `fit`.
     steps
         How many samples to forecast.
+    planned
+        The future of the `inputs`, as for `Model.forecast`.
     members
         The size of the ensemble behind the bands. It is drawn only when they are first asked for.
     **options
-        Those of `fit`: `dt`, `t`, `method`, `seasons`, `bounds`, `angles`, `seed`, `threads` and `progress`.
+        Those of `fit`: `dt`, `t`, `inputs`, `method`, `seasons`, `bounds`, `angles`, `seed`, `threads` and `progress`.
 
     Returns
     -------
@@ -124,13 +133,17 @@ def forecast(data: Data, steps: int, *, members: int = 200, **options: Any) -> F
     True
     """
     checks.within_limit("steps", checks.whole("steps", steps), checks.MAX_FORECAST_VALUES, "Ask for fewer.")
-    return fit(data, **options).forecast(steps, members=members)
+    recording = as_recording(data, **{name: options.pop(name, None) for name in ("dt", "t", "inputs")})
+    # A fault in the plan should not wait for the fit.
+    plan_for(recording, planned, int(steps))
+    return fit(recording, **options).forecast(steps, planned=planned, members=members)
 
 
 def fit_many(
     series: Iterable[Data] | Mapping[Any, Data],
     *,
     dt: float | None = None,
+    inputs: Iterable[Variable] | None = None,
     method: Method | str | None = None,
     seasons: Iterable[Season] | None = None,
     bounds: Bounds | None = None,
@@ -145,8 +158,9 @@ def fit_many(
     Parameters
     ----------
     series
-        The records, as a list or a mapping. A DataFrame is taken as a mapping of its columns.
-    dt, method, seasons, bounds, angles, seed, threads, progress
+        The records, as a list or a mapping. A DataFrame is taken as a mapping of its columns; any inputs among
+        them then drive each of the others.
+    dt, inputs, method, seasons, bounds, angles, seed, threads, progress
         As for `fit`.
     executor
         Any `concurrent.futures` executor, such as Dask's `client.get_executor()`. Each of its tasks uses one thread.
@@ -165,12 +179,24 @@ def fit_many(
     """
     if not isinstance(series, Iterable):
         raise InputError("fit_many takes a list or a mapping of records.")
+    inputs = None if inputs is None else listed_inputs(inputs)
     named = dict(series.items()) if hasattr(series, "items") else None
+    if inputs and hasattr(series, "iloc"):
+        whole = as_recording(series, dt=dt, inputs=inputs)
+        named = {name: whole.with_only([*whole.inputs, name]) for name in whole.output_names}
+        inputs, dt = whole.inputs, None
     # Every fit reads them, and an iterator would serve only the first.
     seasons = tuple(seasons) if isinstance(seasons, Iterator) else seasons
     angles = tuple(angles) if isinstance(angles, Iterator) else angles
     attempt = functools.partial(
-        _fit_or_error, dt=dt, method=as_method(method), seasons=seasons, bounds=bounds, angles=angles, seed=seed
+        _fit_or_error,
+        dt=dt,
+        inputs=inputs,
+        method=as_method(method),
+        seasons=seasons,
+        bounds=bounds,
+        angles=angles,
+        seed=seed,
     )
     with execution.running(threads, progress), execution.task("Fitting"):
         models = execution.distribute(

@@ -14,6 +14,7 @@ from phasecast.data.recording import Recording
 from phasecast.errors import LimitError
 from phasecast.evaluation.findings import Finding, verdict_of
 from phasecast.evaluation.horizon import Horizons, horizons_of
+from phasecast.evaluation.verdicts import judge_plan
 from phasecast.forecasting.outlook import Outlook
 from phasecast.preparation.training import Training
 
@@ -33,10 +34,12 @@ class Forecast:
     ----------
     history
         The run that the forecast continues.
+    planned
+        The inputs at each step, as (steps, inputs).
     values
         The median of the forecast's distribution at each step, found from a few members; for the papers' methods and
-        your own, their single path. It is (steps,) or (steps, variables), like the data, and begins one step after
-        the last sample.
+        your own, their single path. It is (steps,) or (steps, variables), like the data without its inputs, and
+        begins one step after the last sample.
     training
         The data that the model learned from.
     outlook
@@ -53,17 +56,19 @@ class Forecast:
     """
 
     history: Recording
+    planned: FloatArray
     values: FloatArray
     training: Training
     outlook: Outlook
     member_count: int
 
     @classmethod
-    def of(cls, history: Recording, training: Training, outlook: Outlook, member_count: int) -> "Forecast":
+    def of(
+        cls, history: Recording, planned: FloatArray, training: Training, outlook: Outlook, member_count: int
+    ) -> "Forecast":
         """As `Model.forecast` makes it."""
-        return cls(
-            history, history.shaped(outlook.domain.wrapped(outlook.values.values)), training, outlook, member_count
-        )
+        values = history.shaped(outlook.domain.wrapped(outlook.values.values))
+        return cls(history, planned, values, training, outlook, member_count)
 
     @property
     def t(self) -> NDArray[Any]:
@@ -72,8 +77,8 @@ class Forecast:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Of the variables."""
-        return self.history.names
+        """Of the variables that are forecast."""
+        return self.history.output_names
 
     @functools.cached_property
     def members(self) -> FloatArray:
@@ -197,7 +202,7 @@ class Forecast:
     @functools.cached_property
     def findings(self) -> tuple[Finding, ...]:
         """The verdict as data. Each finding has a `kind`, such as "drifting", and the facts behind it."""
-        return self.outlook.findings()
+        return (*self.outlook.findings(), *judge_plan(self.training, self.planned))
 
     @property
     def verdict(self) -> str:
@@ -232,7 +237,7 @@ class Forecast:
         return pd.DataFrame(layers.reshape(steps, -1), self.history.index(self.history.times_ahead(steps)), names)
 
     def plot(self, *, truth: ArrayLike | None = None) -> Any:
-        """Draw the recent past, the forecast, its bands and its horizon.
+        """Draw the recent past, the forecast, its bands and its horizon; and under them any inputs.
 
         Parameters
         ----------
@@ -257,11 +262,15 @@ class Forecast:
             names=self.names,
             time_name=history.time_name if history.timed else "sample",
             past_t=history.stamps(past.times[0]),
-            past=past.runs[0],
+            past=past.outputs.runs[0],
             t=self.t,
             values=self.values.reshape(steps, -1),
             bands={level: np.reshape(self.interval(level), (2, steps, -1)) for level in (0.9, 0.5)},
             horizons=self._horizons.each,
+            inputs={
+                name: (past.only(name).runs[0][:, 0], planned)
+                for name, planned in zip(history.inputs, self.planned.T, strict=True)
+            },
             truth=None if truth is None else np.reshape(truth, (steps, -1)),
         )
 

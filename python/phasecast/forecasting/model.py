@@ -10,6 +10,7 @@ import numpy as np
 from phasecast import checks
 from phasecast.arraytypes import Data, FloatArray
 from phasecast.data.continuation import conform, extended, joined, row_by_row
+from phasecast.data.plan import plan_for
 from phasecast.data.recording import Recording
 from phasecast.errors import InputError
 from phasecast.fields import Field
@@ -18,9 +19,10 @@ from phasecast.forecasting.fitted import Fitted, Memo
 from phasecast.forecasting.forecast import Forecast
 from phasecast.forecasting.outlook import Outlook
 from phasecast.methods import finds_seasons, learn, learn_again
+from phasecast.methods.choice.mixture import Mixture
 from phasecast.predictor import Query
 from phasecast.preparation.cycle import NO_CYCLE
-from phasecast.preparation.history import prepared, recent_past
+from phasecast.preparation.history import at_rest_before, prepared, recent_past
 from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment
 from phasecast.preparation.slips import slips_in, steadied
 from phasecast.preparation.training import Training
@@ -73,20 +75,25 @@ class Model(Fitted):
     recording: Recording
     latest: Recording | None = None
 
-    def forecast(self, steps: int, *, members: int = 200, run: int = -1, history: Data = None) -> Forecast:
+    def forecast(
+        self, steps: int, *, planned: Data = None, members: int = 200, run: int = -1, history: Data = None
+    ) -> Forecast:
         """Forecast on from the end of a run, or from the end of other data.
 
         Parameters
         ----------
         steps
             How many samples to forecast.
+        planned
+            For a model with inputs, their future: a row for each step, as an array, a frame or a dict. Further rows are
+            not used. If it has dates, as the record does, they say which rows are.
         members
             The size of the ensemble behind the bands. It is drawn only when they are first asked for.
         run
             Which run to continue, counted from 0; by default the last.
         history
-            Other measurements of the same variables to start from. The dynamics are not learned again. If the model
-            has seasons and these have no times, their phase is estimated.
+            Other measurements of the same variables and inputs to start from. The dynamics are not learned again. If
+            the model has seasons and these have no times, their phase is estimated. If it has inputs, one row will do.
 
         Returns
         -------
@@ -105,8 +112,16 @@ class Model(Fitted):
         size = steps * len(self.recording.names)
         checks.within_limit("steps × variables", size, checks.MAX_FORECAST_VALUES, "Ask for fewer steps.")
         origin, past = self._origin(run, history, self.predictor.memory)
-        past = recent_past(self.training, past, self.predictor.shortest_past, self.predictor.memory)
-        return Forecast.of(origin, self.training, Outlook(self, Query(past, steps)), members)
+        model = self
+        if self.training.inputs:
+            # A rig is often started from a few rows, and soon forgets them.
+            if isinstance(self.predictor, Mixture):
+                model = dataclasses.replace(self, predictor=self.predictor.able_to_start_from(past.span))
+            past = at_rest_before(past, model.predictor.shortest_past)
+        past = recent_past(self.training, past, model.predictor.shortest_past, model.predictor.memory)
+        plan, drive = plan_for(origin, planned, steps), self.training.drive
+        query = Query(past, steps, drive.forward(plan) if drive else plan)
+        return Forecast.of(origin, plan, self.training, Outlook(model, query), members)
 
     def density(
         self,
@@ -196,7 +211,7 @@ class Model(Fitted):
         Parameters
         ----------
         new_rows
-            One row or several, of the same variables.
+            One row or several, of the same variables and inputs.
         t
             Their times, unless they have their own or follow on at the usual interval.
         refit
@@ -223,13 +238,21 @@ class Model(Fitted):
         recording = self.recording.followed_by(joined(last_run, latest), keep=-1)
         with self.running():
             # A column that was set aside and has come to life needs a new model altogether.
-            afresh = self.training.first_unexplained(latest.runs[0])
-            like, find_seasons = None if afresh else self.training, finds_seasons(self.method)
+            find_seasons = finds_seasons(self.method)
+            afresh = self.training.first_unexplained(latest.outputs.runs[0]) or self._other_inputs_matter(recording)
+            like = None if afresh else self.training
             training = Training.of(recording, self.training.hints, find_seasons=find_seasons, like=like)
             predictor = learn(self.method, training) if afresh else learn_again(self.predictor, training)
         return dataclasses.replace(
             self, recording=recording, training=training, predictor=predictor, latest=None, memo=Memo()
         )
+
+    def _other_inputs_matter(self, recording: Recording) -> bool:
+        drive = self.training.drive
+        if drive is None or len(drive.used) == len(recording.inputs):
+            return False
+        found = Training.of(recording, self.training.hints).drive
+        return found is not None and not set(found.columns) <= set(drive.columns)
 
     def filter(self, data: Data) -> Any:
         """Remove the noise from data by the learned dynamics, and fill their short gaps.
@@ -243,6 +266,7 @@ class Model(Fitted):
         -------
         array, Series or DataFrame
             A row for each of the data, with separate runs one after another; pandas objects keep their labels.
+            Any inputs stay as they are.
 
         Examples
         --------
@@ -265,14 +289,16 @@ class Model(Fitted):
                 run = prepared(
                     self.training, recording.part(number), own=None, comparable=self._shares_clock(recording)
                 )
-                run = Segment(steadied(run.values, domain, scaling.mean), run.positions)
+                run = run.with_values(steadied(run.values, domain, scaling.mean))
                 values, used = np.array(run.values), scaling.used_columns(run)
                 for rows in used.pieces(self.training.bridge, slips_in(values, domain)):
                     # A piece too short to find the state in is left as it was measured.
                     if used[rows].fewest_values >= shortest and used[rows].span >= predictor.shortest_past:
                         values[rows] = predictor.denoise(run[rows])
                 filtered.append(values)
-        return domain.like_the_data(np.concatenate(filtered), np.concatenate(recording.runs))
+        table, outputs = np.concatenate(recording.runs), list(map(recording.column, recording.output_names))
+        table[:, outputs] = domain.like_the_data(np.concatenate(filtered), table[:, outputs])
+        return table
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, its record and any calibration to one file, for `pc.load`.

@@ -28,7 +28,7 @@ _ROUNDING = 1e-8
 
 @dataclass(frozen=True, eq=False)
 class Outlook:
-    """The query is in the data's units, as `history.prepared` gives them. Angles stay unwrapped."""
+    """The query's values are in the data's units, as `history.prepared` gives them. Angles stay unwrapped."""
 
     model: Fitted
     query: Query
@@ -63,7 +63,7 @@ class Outlook:
         checks.within_limit(
             "members × steps × variables", size, checks.MAX_MEMBER_VALUES, "Ask for fewer members or steps."
         )
-        longer = dataclasses.replace(self._asked, steps=self.query.steps + look_ahead(self.model.training))
+        longer = self._asked.lasting(self.query.steps + look_ahead(self.model.training))
         with self.model.running():
             return self._in_data_units(self._ensemble(self.model.calibration).members(longer, count, self.model.seed))
 

@@ -13,6 +13,7 @@ from phasecast.methods.flow.method import Flow
 from phasecast.methods.flow.specification import FEWEST_COORDINATES
 from phasecast.methods.linear import Linear, PlainLinear
 from phasecast.methods.local_linear import LocalLinear
+from phasecast.methods.ridges.state_space import StateSpace
 from phasecast.predictor import Method, Predictor
 from phasecast.preparation.training import Training
 
@@ -20,6 +21,7 @@ BY_NAME: dict[str, type[Method]] = {
     "auto": Auto,
     "flow": Flow,
     "delay-map": DelayMap,
+    "state-space": StateSpace,
     "direct": Direct,
     "linear": Linear,
     "delaunay": Delaunay,
@@ -27,7 +29,7 @@ BY_NAME: dict[str, type[Method]] = {
     "analogue": Analogue,
 }
 
-_OURS = Auto | Flow | DelayMap | Direct | Linear
+_OURS = Auto | Flow | DelayMap | StateSpace | Direct | Linear
 
 #: What calibration, verdicts and backtests measure a forecast against.
 BASELINE: Method = PlainLinear()
@@ -51,6 +53,17 @@ def learn(method: Method, training: Training) -> Predictor:
         return method.fit(training)
     view = View(training).about_the_seasons()
     return view.around(method.fit(view.training))
+
+
+def require_inputs_taken(method: Method) -> None:
+    if not getattr(method, "takes_inputs", False):
+        able = ", ".join(own.__name__ for own in BY_NAME.values() if getattr(own, "takes_inputs", False))
+        own = (
+            ""
+            if type(method) in BY_NAME.values()
+            else " A method of your own says that it does with takes_inputs = True."
+        )
+        raise InputError(f"{type(method).__name__} cannot take known inputs. These can: {able}.{own}")
 
 
 def learn_again(predictor: Predictor, training: Training) -> Predictor:

@@ -6,6 +6,7 @@ The constants were tuned on the measured records and the skill benchmark togethe
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -28,6 +29,7 @@ from phasecast.methods.delay_map import gentle_map, map_specifications
 from phasecast.methods.direct.settings import direct_of
 from phasecast.methods.flow.specification import FEWEST_COORDINATES, MOST_COORDINATES, FlowSpecification, flow_rounds
 from phasecast.methods.linear import LinearSpecification, autoregression_of
+from phasecast.methods.ridges.state_space import MOST_VARIABLES, FreeRunSearch
 from phasecast.predictor import Predictor
 from phasecast.preparation.training import FEWEST_CYCLES, FEWEST_FOR_NONLINEAR, Training
 from phasecast.preparation.transforms.reduction import MOST_DIRECTIONS, Reduction
@@ -43,11 +45,12 @@ _MAP_DEFICIT = 0.3
 
 @dataclass(frozen=True, kw_only=True)
 class Auto:
-    """The default method, which mixes `Flow`, `DelayMap`, `Direct` and `Linear` by how well each forecasts.
+    """The default method, which mixes the others by how well each forecasts.
 
-    Nonlinear candidates are fitted from the simplest up, and one that leaves nothing but noise is kept alone.
-    Otherwise the best of each family forecast parts of the record that they have not learned from, and their scores
-    set their shares at each lead. It has no settings; `print(model)` says what it kept and why.
+    It tries `Flow`, `DelayMap`, `Direct` and `Linear`; and with known inputs, `StateSpace`. Nonlinear candidates are
+    fitted from the simplest up, and one that leaves nothing but noise is kept alone. Otherwise the best of each family
+    forecast parts of the record that they have not learned from, and their scores set their shares at each lead. It has
+    no settings; `print(model)` says what it kept and why.
 
     Examples
     --------
@@ -57,33 +60,57 @@ class Auto:
     of ... candidates, a Flow ...
     """
 
+    takes_inputs: ClassVar[bool] = True
+
     def fit(self, training: Training) -> Predictor:
         """As `Method.fit`; `pc.fit` calls it."""
-        whole, groups = View(training), []
-        for view in _nonlinear_views(whole):
+        whole, groups, survivors, count = View(training), [], [], 0
+        views = _nonlinear_views(whole)
+        if training.inputs and training.variables <= MOST_VARIABLES and training.samples >= FEWEST_FOR_NONLINEAR:
+            if exact := _exact_driven_flow(whole):
+                return exact
+            search = FreeRunSearch.of(whole)
+            survivors, count = search.survivors, search.count
+            # Flows and maps are for what the inputs do not settle, such as chaos.
+            views = iter(()) if search.follows_the_record else views
+        for view in views:
             linear = view.learn(LinearSpecification())
             groups.append(_nonlinear_candidates(view, best_of([linear, *best_on_a_power_scale([linear], view)]).score))
             # Evidence cannot compare two views, so only the first may win by it.
             if len(groups) == 1 and (exact := exact_fit([linear, *groups[0][0]], training)):
                 return exact
         baseline = autoregression_of(whole)
-        survivors = [*_plain_survivors(whole, baseline)]
-        count = len(survivors) + sum(len(own) for group in groups for own in group)
-        survivors += [survivor for group in groups for own in group for survivor in screened(own)]
+        plain = _plain_survivors(whole, baseline)
+        count += len(plain) + sum(len(own) for group in groups for own in group)
+        survivors += plain + [survivor for group in groups for own in group for survivor in screened(own)]
         return weighed(survivors, baseline, training, candidates=count)
+
+
+def _exact_driven_flow(whole: View) -> Predictor | None:
+    """One polynomial in the measured variables, which is quick to try and gives the equations."""
+    view = whole.forced_by_the_seasons()
+    if not view.guess.is_smooth or view.training.variables + view.training.inputs > _MOST_FOR_MAPS:
+        return None
+    view = view.at_a_sensible_rate()
+    return exact_fit(learn_in_rounds([[LinearSpecification(), flow_rounds(view.guess)[0][0]]], view), whole.training)
 
 
 def _nonlinear_views(whole: View) -> Iterator[View]:
     """The sensors that are not mere noise, unless they are many; and the few directions that say as much, if any."""
-    view = whole.about_what_is_certain()
-    if whole.training.samples < FEWEST_FOR_NONLINEAR or _never_returns(view.training):
+    if whole.training.samples < FEWEST_FOR_NONLINEAR:
         return
+    for view in whole.both_ways():
+        if not _never_returns(view.training):
+            yield from _useful_directions(view)
+
+
+def _useful_directions(view: View) -> Iterator[View]:
     values, roughness = np.concatenate(view.guess.cleaned), view.guess.noise_variance
     useful = view.through(Reduction.without_noise(values, roughness))
     variables = useful.training.variables
     reduced = None
     if variables > FEWEST_COORDINATES:
-        reduced = Reduction.of(values, roughness, in_any_case=variables > MOST_COORDINATES)
+        reduced = Reduction.of(values, roughness, in_any_case=variables > MOST_COORDINATES - view.training.inputs)
     if variables <= MOST_DIRECTIONS or not reduced:
         yield useful.at_a_sensible_rate()
     if reduced:

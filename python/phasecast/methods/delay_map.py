@@ -6,7 +6,7 @@ with the Santa Fe laser in view.
 
 import dataclasses
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from phasecast.statespace.estimate import Estimate, OutputGuess
 from phasecast.statespace.gauss_newton import Schedule, anneal
 from phasecast.statespace.initial_guess import InitialGuess
 from phasecast.statespace.likelihood import usual_burn_in
-from phasecast.statespace.window_dynamics import MapDynamics, MapOutput, windows_before
+from phasecast.statespace.window_dynamics import MapDynamics, MapOutput, input_windows, windows_before
 
 
 class _Window(NamedTuple):
@@ -66,8 +66,8 @@ _MEMORY_WINDOWS, _LEAST_MEMORY = 8, 100
 class DelayMap:
     """Linear plus Gaussian radial functions of the principal components of a faded window, fitted through a filter.
 
-    It suits part of the state, coarse sampling, and maps. Several windows are tried unless one is given, and the
-    best are kept. A skewed variable is also tried on a log or root scale.
+    It suits part of the state, coarse sampling, and maps. Known inputs are part of the window. Several windows are
+    tried unless one is given, and the best are kept. A skewed variable is also tried on a log or root scale.
 
     Parameters
     ----------
@@ -91,6 +91,7 @@ class DelayMap:
     True
     """
 
+    takes_inputs: ClassVar[bool] = True
     window: int | None = None
     components: int | None = None
     centres: int | None = None
@@ -104,14 +105,17 @@ class DelayMap:
         if self.width is not None:
             checks.positive("width", self.width)
         if self.window is None:
-            view = View(training).about_what_is_certain().at_a_sensible_rate()
+            views = [view.at_a_sensible_rate() for view in View(training).both_ways()]
         else:
             training.require(2 * self.window + 8, f"a window of {self.window}")
-            view = View(training, burn_in=max(usual_burn_in(training), int(self.window))).about_what_is_certain()
+            views = View(training, burn_in=max(usual_burn_in(training), int(self.window))).both_ways()
+        return chosen_among([self._candidates(view) for view in views], training)
+
+    def _candidates(self, view: View) -> list[Candidate]:
         given = {name: value for name, value in vars(self).items() if value is not None}
         # With the settings imposed, some specifications become the same.
         maps = list(dict.fromkeys(dataclasses.replace(usual, **given) for usual in map_specifications(view.guess)))
-        return chosen_among(learn_on_the_better_scale(maps, view), training)
+        return learn_on_the_better_scale(maps, view)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,10 +135,12 @@ class MapSpecification:
         """By regression of each variable on the window before it."""
         outputs, starts = [], []
         noise_variance, process_variance = np.empty(guess.variables), np.empty(guess.variables)
+        inputs = input_windows(guess.inputs, int(self.window))
         for variable, roughness in enumerate(guess.noise_variance):
             past, present = windows_before(guess.cleaned, int(self.window) * guess.variables, variable)
-            projection = self._projection(past)
-            components = past @ projection.T
+            windows = np.hstack([past, inputs])
+            projection = self._projection(windows, past.shape[1])
+            components = windows @ projection.T
             basis = self._basis(components)
             whitener, radial = basis.gaussians.whitener(), basis.gaussian_terms
             design = basis(components)
@@ -149,7 +155,8 @@ class MapSpecification:
             noise = noise_variance[variable] = min(roughness, residual / _LEAST_NOISE_GAIN)
             process_variance[variable] = max(_LEAST_PROCESS_SHARE * noise, residual - _NOISE_GAIN * noise)
 
-            outputs.append(MapOutput(np.ascontiguousarray(projection), basis))
+            of_past, of_inputs = map(np.ascontiguousarray, np.hsplit(projection, [past.shape[1]]))
+            outputs.append(MapOutput(of_past, basis, of_inputs))
             starts.append(
                 OutputGuess(
                     terms=np.arange(len(unknowns)),
@@ -162,10 +169,13 @@ class MapSpecification:
         dynamics = MapDynamics(tuple(outputs), widened(guess.extent, _BOUNDS_MARGIN))
         return Estimate.from_guesses(dynamics, starts, process_variance=process_variance, noise_variance=noise_variance)
 
-    def _projection(self, windows: FloatArray) -> FloatArray:
-        """On the principal components of the faded windows, in units of the radial functions' width."""
-        size = windows.shape[1]
-        fade = np.exp(-np.arange(size)[::-1] / (_FADE * size))
+    def _projection(self, windows: FloatArray, values: int) -> FloatArray:
+        """On the principal components of the faded windows, in units of the radial functions' width.
+
+        Each has so many values, and then its inputs.
+        """
+        sizes = [size for size in (values, windows.shape[1] - values) if size]
+        fade = np.concatenate([np.exp(-np.arange(size)[::-1] / (_FADE * size)) for size in sizes])
         power, axes = np.linalg.eigh((windows * fade).T @ (windows * fade) / len(windows))
         return axes[:, -int(self.components) :].T * fade / np.sqrt(power.sum()) / self.width
 
@@ -193,13 +203,16 @@ def gentle_map(guess: InitialGuess) -> MapSpecification:
 
 
 def _specification(window: _Window, guess: InitialGuess) -> MapSpecification:
-    variables = guess.variables
+    variables, inputs = guess.variables, guess.training.inputs
     longest = max(min(guess.data.burn_in, _MOST_VALUES // variables), 1)
     # More variables show the state in fewer samples.
     samples = int(np.clip(round(window.length / variables**0.5), 1, longest))
     return MapSpecification(
         window=samples,
-        components=min(window.components + _COMPONENTS_PER_VARIABLE * (variables - 1), samples * variables),
+        components=min(
+            window.components + _COMPONENTS_PER_VARIABLE * (variables + inputs - 1),
+            samples * variables + (samples + 1) * inputs,
+        ),
         centres=max(guess.centre_count(max(round(_CENTRES / variables**_CENTRES_EXPONENT), _FEWEST_CENTRES)), 1),
         width=window.width,
     )

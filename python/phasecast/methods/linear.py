@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -37,6 +38,8 @@ _ORDER_RIDGE, _ORDER_FLOOR = 1e-10, 1e-9
 class Linear:
     """An autoregression, fitted by least squares: each value is a weighted sum of those before it, plus a constant.
 
+    Known inputs count at the same samples, and at the value's own.
+
     It suits short or noise-driven records. On the record's own scale, it is the baseline of verdicts and backtests.
 
     Parameters
@@ -53,6 +56,7 @@ class Linear:
     [1.0, 0.866]
     """
 
+    takes_inputs: ClassVar[bool] = True
     order: int | None = None
 
     def fit(self, training: Training) -> Predictor:
@@ -60,14 +64,17 @@ class Linear:
         if self.order is None:
             return autoregression_of(on_its_better_scale(View(training).about_what_is_certain()))
         order = checks.whole("order", self.order)
-        checks.within_limit("order × variables", order * training.variables, _VALUES_LIMIT, "Lower the order.")
-        training.require((training.variables + 1) * (order + 2), f"an autoregression of order {order}")
+        columns = training.variables + training.inputs
+        checks.within_limit("order × variables", order * columns, _VALUES_LIMIT, "Lower the order.")
+        training.require((columns + 1) * (order + 2), f"an autoregression of order {order}")
         view = View(training).about_what_is_certain()
         return view.around(Autoregression.learn(view.training, order))
 
 
 class PlainLinear:
     """An autoregression of the record as it is, which is what verdicts and backtests measure a forecast against."""
+
+    takes_inputs = True
 
     def fit(self, training: Training) -> Predictor:
         return autoregression_of(View(training))
@@ -91,9 +98,9 @@ class LinearSpecification:
 
     def learn(self, guess: InitialGuess) -> Candidate:
         order = _best_order(guess)
-        kalman = least_squares(guess.cleaned, order)
+        kalman = least_squares(guess.cleaned, order, inputs=guess.inputs)
         likelihood = Likelihood.of(kalman, guess.data.inputs_for(kalman))
-        coefficients = (order * guess.variables + 1) * guess.variables
+        coefficients = (order * guess.variables + (order + 1) * guess.training.inputs + 1) * guess.variables
         return Candidate(
             family="Linear",
             kalman=kalman,
@@ -127,11 +134,12 @@ class Autoregression:
     @classmethod
     def learn(cls, training: Training, order: int) -> "Autoregression":
         data = FitData.of(training.latest(_MOST_SAMPLES), burn_in=order)
-        kalman = least_squares([segment.filled() for segment in data.segments], order)
+        inputs = [segment.inputs_on_grid() for segment in data.segments]
+        kalman = least_squares([segment.filled() for segment in data.segments], order, inputs=inputs)
         despiked = [without_spikes(segment) for segment in data.segments]
         if any(cleaned is not segment for cleaned, segment in zip(despiked, data.segments, strict=True)):
             # The spikes may be faults or the signal itself. The filter scores both fits on the record as it is.
-            fits = kalman, least_squares([segment.filled() for segment in despiked], order)
+            fits = kalman, least_squares([segment.filled() for segment in despiked], order, inputs=inputs)
             kalman = min(fits, key=lambda fit: Likelihood.of(fit, data.inputs_for(fit)).cost)
         sensitivity = Parametrisation.identity(kalman.dynamics.layout).sensitivity(pool=1)
         root = covariance_root(Likelihood.of(kalman, data.inputs_for(kalman), sensitivity).curvature, 1.0)
@@ -180,17 +188,19 @@ class Autoregression:
 
 def _best_order(guess: InitialGuess) -> int:
     """By Akaike's criterion, corrected for small samples."""
-    variables = guess.variables
-    affordable = min(_MOST_VALUES // variables, guess.samples // (_SAMPLES_PER_COEFFICIENT * variables))
+    variables, inputs = guess.variables, guess.training.inputs
+    columns = variables + inputs
+    affordable = min(_MOST_VALUES // columns, guess.samples // (_SAMPLES_PER_COEFFICIENT * columns))
     highest = max(min(guess.data.burn_in, affordable), 1)
-    past, present = windows_before(guess.cleaned, highest * variables, 0, variables)
+    runs = [np.hstack(own) for own in zip(guess.inputs, guess.cleaned, strict=True)]
+    past, present = windows_before(runs, highest * columns + inputs, 0, variables)
     # Newest first, one factorisation gives the residuals of every order.
     design, rows = np.column_stack([np.ones(len(past)), past[:, ::-1]]), len(past)
     explained = covariance_root(design.T @ design, _ORDER_RIDGE * rows) @ (design.T @ present)
     total, floor = present.T @ present, _ORDER_FLOOR * rows * np.eye(variables)
     scores = []
     for order in range(1, highest + 1):
-        terms = order * variables + 1
+        terms = order * columns + inputs + 1
         residual = total - explained[:terms].T @ explained[:terms] + floor
         penalty = 2 * terms * variables * rows / max(rows - terms - variables - 1, 0.5)
         scores.append(rows * np.linalg.slogdet(residual)[1] + penalty)

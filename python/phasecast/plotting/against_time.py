@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from phasecast.arraytypes import FloatArray
-from phasecast.plotting.canvas import ACCENT, FORECAST, MOST_PANELS, PAST, panels, plain
+from phasecast.plotting.canvas import ACCENT, FORECAST, MOST_PANELS, PAST, PLAN, panels, plain
 
 
 def plot_forecast(
@@ -20,13 +20,19 @@ def plot_forecast(
     values: FloatArray,
     bands: Mapping[float, FloatArray],
     horizons: Sequence[int | None],
+    inputs: Mapping[str, tuple[FloatArray, FloatArray]],
     truth: FloatArray | None,
 ) -> Figure:
-    """`bands` has the low and the high edge at each level, the wider first. `horizons` count steps."""
-    names = names[:MOST_PANELS]
-    figure, axes = panels(len(names), height=3.2 if len(names) == 1 else 2.0, sharex=True)
+    """`bands` has the low and the high edge at each level, the wider first. `horizons` count steps.
+
+    `inputs` has the past and the plan of each.
+    """
+    shown_inputs = list(inputs.items())[: max(MOST_PANELS - len(names), MOST_PANELS // 2)]
+    names = names[: MOST_PANELS - len(shown_inputs)]
+    count = len(names) + len(shown_inputs)
+    figure, axes = panels(count, height=3.2 if count == 1 else 2.0, sharex=True)
     marker = "." if len(t) == 1 else ""
-    for column, (name, panel) in enumerate(zip(names, axes[:, 0], strict=True)):
+    for column, (name, panel) in enumerate(zip(names, axes[: len(names), 0], strict=True)):
         horizon_steps = horizons[column]
         trusted = len(t) if horizon_steps is None else horizon_steps + 1
         panel.plot(past_t, past[:, column], color=PAST, lw=0.9, label="measured")
@@ -40,9 +46,16 @@ def plot_forecast(
             panel.axvline(t[horizon_steps], color=PAST, ls=":", label="horizon")
         panel.set_ylabel(plain(name))
         panel.margins(x=0.01)
+    for (name, (given, planned)), panel in zip(shown_inputs, axes[len(names) :, 0], strict=True):
+        panel.plot(past_t, given, color=PAST, lw=0.9)
+        panel.plot(t, planned, color=PLAN, lw=1.1, marker=marker, label="planned")
+        panel.set_ylabel(plain(f"{name} (input)"))
+        panel.margins(x=0.01)
     axes[-1, 0].set_xlabel(plain(time_name))
-    fullest = max((panel.get_legend_handles_labels() for panel in axes[:, 0]), key=lambda entries: len(entries[1]))
-    figure.legend(*fullest, loc="outside upper center", ncols=6, frameon=False)
+    entries = {
+        label: line for panel in axes[:, 0] for line, label in zip(*panel.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(entries.values(), entries, loc="outside upper center", ncols=7, frameon=False)
     return figure
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-PAST, FORECAST, ACCENT = "#3b4252", "#0072b2", "#d55e00"
+PAST, FORECAST, ACCENT, PLAN = "#3b4252", "#0072b2", "#d55e00", "#009e73"
 MOST_PANELS = 8
 
 

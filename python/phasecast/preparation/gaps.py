@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from phasecast.preparation.cycle import fundamental_period, typical_period
+from phasecast.preparation.interpolation import bridge_gaps
 from phasecast.preparation.segment import Segment
 from phasecast.reporting import counted
 
@@ -16,6 +17,18 @@ _BRIDGES_PER_RUN, _FIRST_BRIDGE = 20, 4
 
 def split_at_gaps(run: Segment, bridge: float) -> list[Segment]:
     return [run[rows] for rows in run.pieces(bridge)] if run.has_gaps() else [run]
+
+
+def with_inputs_bridged(run: Segment, bridge: float) -> Segment:
+    """Where an input's gap is too long for that to be believed, the values count as missing too."""
+    if not np.isnan(run.inputs).any():
+        return run
+    believed = np.zeros((len(run), 1), bool)
+    for rows in Segment(run.inputs, run.positions).pieces(bridge):
+        believed[rows] = True
+    bridged = np.column_stack([bridge_gaps(run.positions, own, run.positions) for own in run.inputs.T])
+    inputs = np.where(np.isnan(run.inputs), bridged, run.inputs)
+    return Segment(np.where(believed, run.values, np.nan), run.positions, inputs)
 
 
 def periods_of(runs: Sequence[Segment]) -> tuple[float, float]:

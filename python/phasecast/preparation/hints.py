@@ -34,7 +34,8 @@ class Hints:
         bounds: Bounds | None = None,
         angles: Iterable[Variable] | None = None,
     ) -> "Hints":
-        """From the options of `pc.fit`."""
+        """From the options of `pc.fit`. Columns count the outputs alone."""
+        recording = recording.outputs
         return cls(
             None if seasons is None else given_periods(recording, seasons),
             None if bounds is None else given_bounds(recording, bounds),

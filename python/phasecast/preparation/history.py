@@ -1,10 +1,11 @@
-"""A run to forecast from or to filter, prepared as the record was. It stays in the data's units."""
+"""A run to forecast from or to filter, prepared as the record was. Its values stay in the data's units."""
 
 import numpy as np
 
 from phasecast.arraytypes import FloatArray
 from phasecast.data.recording import Recording
 from phasecast.errors import InputError
+from phasecast.preparation.drive import Drive
 from phasecast.preparation.overloads import beyond_belief
 from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment, latest_values, runs_of
 from phasecast.preparation.training import Training, require_samples
@@ -13,7 +14,7 @@ from phasecast.preparation.training import Training, require_samples
 def prepared(
     training: Training, run: Recording, *, own: int | None, comparable: bool, last: int | None = None
 ) -> Segment:
-    """Without overloads, with its angles unwrapped, and on the seasons' clock.
+    """Without overloads, with its angles unwrapped and its inputs standardised, and on the seasons' clock.
 
     Parameters
     ----------
@@ -28,6 +29,8 @@ def prepared(
     segment = runs_of(run)[0]
     if last is not None:
         segment = segment.last(max(last, seasons.samples_for_phase if seasons and own is None else 0))
+    if training.drive:
+        segment = _with_standard_inputs(segment, training.drive, training.bridge, to_go_on=last is not None)
     if name := training.first_unexplained(segment.values if last is None else segment.last(last).values):
         raise InputError(
             f'"{name}" was constant or followed from the other columns when the model was fitted, '
@@ -37,20 +40,37 @@ def prepared(
     values = domain.unwrapped(
         np.where(beyond_belief(segment.values, *np.sort(corners, axis=0)), np.nan, segment.values)
     )
-    domain.require_within(values, training.hints.bounds, run.names)
+    domain.require_within(values, training.hints.bounds, run.output_names)
     # An angle's whole turns are lost, so it is given those that the record would have had: at the end for a forecast,
     # and in the middle for a run that is wanted whole.
     anchor = len(values) if last is not None else (len(values) + 1) // 2
     values = _turned_towards(training, values, anchor, np.zeros(training.variables))
     if not seasons:
-        return Segment(values, segment.positions)
+        return segment.with_values(values)
     if own is None:
         turns = (domain.turn / standardisation.scale)[standardisation.columns]
         standardised = standardisation.apply(Segment(values, segment.positions))
         positions = segment.positions + seasons.start_of(run, standardised, turns, comparable=comparable)
     else:
         positions = segment.positions + seasons.starts[own]
-    return Segment(_turned_towards(training, values, anchor, seasons.mean.at(positions[[anchor - 1]])[0]), positions)
+    values = _turned_towards(training, values, anchor, seasons.mean.at(positions[[anchor - 1]])[0])
+    return Segment(values, positions, segment.inputs)
+
+
+def at_rest_before(run: Segment, samples: int) -> Segment:
+    """Made up to so many samples, as if the system had stayed as it first is."""
+    known = np.asarray(np.isfinite(run.values).any(axis=1))
+    if not known.any():
+        return run
+    lacking = samples - run[: len(run) - int(known[::-1].argmax())].span
+    if lacking <= 0:
+        return run
+    lacking = max(lacking, SHORTEST_SEGMENT)
+    return Segment(
+        np.vstack([np.tile(latest_values(run.values[::-1]), (lacking, 1)), run.values]),
+        np.r_[run.positions[0] + np.arange(-lacking, 0), run.positions],
+        np.vstack([np.tile(run.inputs[0], (lacking, 1)), run.inputs]),
+    )
 
 
 def recent_past(training: Training, run: Segment, shortest: int, memory: int) -> Segment:
@@ -65,6 +85,16 @@ def recent_past(training: Training, run: Segment, shortest: int, memory: int) ->
     starts = [rows.start for rows in used.pieces(training.bridge)] if used.has_gaps() else []
     enough = [start for start in starts if (complete >= start).sum() >= max(shortest, SHORTEST_SEGMENT)]
     return tail[enough[-1] :] if enough else tail
+
+
+def _with_standard_inputs(run: Segment, drive: Drive, bridge: float, *, to_go_on: bool) -> Segment:
+    inputs = np.where(beyond_belief(run.inputs, *drive.extent.T), np.nan, run.inputs)
+    needed = inputs[run.positions >= run.positions[-1] - bridge] if to_go_on else inputs
+    for column in drive.columns:
+        if np.isnan(needed[:, column]).all():
+            place = "in the last rows, which the forecast starts from" if to_go_on else "in these data"
+            raise InputError(f'The input "{drive.standardisation.names[column]}" has no values {place}.')
+    return drive.apply(Segment(run.values, run.positions, inputs), bridge)
 
 
 def _turned_towards(training: Training, values: FloatArray, rows: int, expected: FloatArray) -> FloatArray:

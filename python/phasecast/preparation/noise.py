@@ -42,4 +42,4 @@ def without_spikes(segment: Segment) -> Segment:
         )
     if not spike.any():
         return segment
-    return Segment(np.where(np.pad(spike, ((1, 1), (0, 0))), np.nan, values), segment.positions)
+    return segment.with_values(np.where(np.pad(spike, ((1, 1), (0, 0))), np.nan, values))

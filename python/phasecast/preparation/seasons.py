@@ -48,9 +48,12 @@ class Seasons:
 
     @classmethod
     def of(
-        cls, recording: Recording, runs: Sequence[Segment], cycle: float, given: Sequence[float] | None
+        cls, recording: Recording, runs: Sequence[Segment], cycle: float, given: Sequence[float] | None, *, driven: bool
     ) -> "Seasons | None":
-        """Those given; or else those of the calendar and the sharp spectral lines that show in the record."""
+        """Those given; or else those of the calendar and the sharp spectral lines that show in the record.
+
+        In a record that is `driven` by known inputs, lines and trends are as likely to be theirs, and are not taken.
+        """
         longest = int(np.argmax([run.span for run in runs]))
         search = LineSearch(runs[longest].last(_MOST_SEARCHED).filled()[-_MOST_SEARCHED:])
         if given is not None:
@@ -60,9 +63,11 @@ class Seasons:
             for period in _calendar_periods(recording).values():
                 if 2 <= period <= runs[longest].span / _FEWEST_REPEATS:
                     search.take(period, certain=False)
-            search.search(cycle)
+            if not driven:
+                search.search(cycle)
         # Separate runs with no clock say nothing of when each began, so a trend cannot be theirs in common.
-        trend = search.has_trend and all(k == 0 or _has_clock(recording.part(k)) for k in range(len(runs)))
+        clocked = all(k == 0 or _has_clock(recording.part(k)) for k in range(len(runs)))
+        trend = search.has_trend and clocked and not driven
         if not search.frequencies and not trend:
             return None
         mean = SeasonalMean.fitted([runs[longest]], np.array(search.frequencies), trend=trend)

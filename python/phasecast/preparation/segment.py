@@ -1,12 +1,12 @@
 """A piece of a run in sample time, and its values on a regular grid."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from phasecast import checks
-from phasecast.arraytypes import BoolArray, FloatArray
+from phasecast.arraytypes import BoolArray, FloatArray, no_columns
 from phasecast.data.recording import Recording
 from phasecast.preparation.interpolation import bridge_gaps
 
@@ -26,6 +26,8 @@ class Segment:
         As (rows, variables). NaN marks a missing value.
     positions
         The time of each row, counted in samples. They increase, and are whole numbers unless the times are uneven.
+    inputs
+        The known inputs, as (rows, inputs), with no gaps. By default there are none.
 
     Examples
     --------
@@ -37,12 +39,21 @@ class Segment:
 
     values: FloatArray
     positions: FloatArray
+    inputs: FloatArray = field(default_factory=no_columns)
+
+    def __post_init__(self) -> None:
+        if len(self.inputs) != len(self.values) and not self.inputs.size:
+            object.__setattr__(self, "inputs", np.empty((len(self.values), 0)))
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, rows: slice) -> "Segment":
-        return Segment(self.values[rows], self.positions[rows])
+        return Segment(self.values[rows], self.positions[rows], self.inputs[rows])
+
+    def with_values(self, values: FloatArray) -> "Segment":
+        """At the same positions, and with the same inputs."""
+        return Segment(values, self.positions, self.inputs)
 
     @property
     def span(self) -> int:
@@ -117,6 +128,22 @@ class Segment:
         values[:reach] = padded.on_grid()[1:-1][:steps]
         return values
 
+    def inputs_on_grid(self) -> FloatArray:
+        """The inputs on the regular grid, with any missing rows bridged."""
+        if not self.inputs.size:
+            return np.empty((self.span, 0))
+        own = Segment(self.inputs, self.positions)
+        known = own.on_grid()
+        return np.where(np.isnan(known), own.filled(), known) if np.isnan(known).any() else known
+
+    def inputs_after(self, rows: int, steps: int) -> FloatArray:
+        """The inputs at the samples that `after` gives. Past the last row they stay as they are there."""
+        at, planned = positions_after(self[:rows], steps), np.empty((steps, self.inputs.shape[1]))
+        later = slice(rows - 1, int(np.searchsorted(self.positions, at[-1])) + 1)
+        for column, known in zip(planned.T, self.inputs[later].T, strict=True):
+            column[:] = np.interp(at, self.positions[later], known)
+        return planned
+
     def has_gaps(self) -> bool:
         """Whether a value or a row is missing."""
         return bool(np.isnan(self.values).any() or (np.diff(self.positions) > 1.5).any())
@@ -139,5 +166,17 @@ def latest_values(values: FloatArray) -> FloatArray:
     return np.asarray(values[rows, np.arange(len(rows))])
 
 
+def lasting(planned: FloatArray, steps: int) -> FloatArray:
+    """A plan cut to so many steps, or made up to them with its last row."""
+    return np.asarray(planned[np.minimum(np.arange(steps), len(planned) - 1)])
+
+
+def positions_after(past: Segment, steps: int) -> FloatArray:
+    return np.asarray(past.positions[-1] + np.arange(1.0, steps + 1))
+
+
 def runs_of(recording: Recording) -> list[Segment]:
-    return [Segment(values, positions) for values, positions in zip(recording.runs, recording.positions, strict=True)]
+    """Their inputs are as they were recorded, and so may have gaps."""
+    columns = list(map(recording.column, recording.inputs))
+    runs = zip(recording.outputs.runs, recording.positions, recording.runs, strict=True)
+    return [Segment(values, positions, whole[:, columns]) for values, positions, whole in runs]

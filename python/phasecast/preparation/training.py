@@ -12,6 +12,7 @@ from phasecast.arraytypes import FloatArray
 from phasecast.data.recording import Recording
 from phasecast.errors import InputError
 from phasecast.preparation.domain import Domain
+from phasecast.preparation.drive import Drive
 from phasecast.preparation.gaps import describe_gaps, longest_bridge, periods_of, split_at_gaps
 from phasecast.preparation.hints import Hints
 from phasecast.preparation.overloads import without_overloads
@@ -36,7 +37,8 @@ class Training:
     """The data that a `Method` is fitted to.
 
     Every variable has mean zero and variance one, wild values apart, and time counts samples. Constant and redundant
-    columns are left out, and the rest are in an order of their own. Angles are unwrapped.
+    columns are left out, and the rest are in an order of their own. Angles are unwrapped. Known inputs are
+    not among the variables: the segments hold them apart, standardised in the same way.
 
     Attributes
     ----------
@@ -58,6 +60,8 @@ class Training:
         Any that were given, or found for a method that uses them. The segments' positions are then on their clock.
     hints
         What the user said of the record.
+    drive
+        Leads from the data's known inputs, if there are any, to the segments'.
     notes
         What was decided in preparing the data.
 
@@ -78,6 +82,7 @@ class Training:
     domain: Domain
     seasons: Seasons | None
     hints: Hints
+    drive: Drive | None = None
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -93,12 +98,14 @@ class Training:
 
         With no hints, every value is taken as it stands: none is an overload, and no variable an angle.
         """
-        checks.within_limit("The number of variables", len(recording.names), checks.MAX_VARIABLES, "Choose fewer.")
+        checks.within_limit(
+            "The number of variables", len(recording.output_names), checks.MAX_VARIABLES, "Choose fewer."
+        )
         require_samples(recording.samples, MIN_SAMPLES, "phasecast")
-        domain, notes = Domain.unlimited(len(recording.names)), list[str]()
+        whole = without_overloads(recording) if hints else recording
+        recording, notes = whole.outputs, list(whole.notes[len(recording.notes) :])
+        domain = Domain.unlimited(len(recording.names))
         if hints:
-            screened = without_overloads(recording)
-            recording, notes = screened, list(screened.notes[len(recording.notes) :])
             angles = tuple(np.flatnonzero(like.domain.turn).tolist()) if like else hints.angles
             domain = Domain.of(recording, hints.bounds, angles)
             recording = domain.unwrapped_runs(recording)
@@ -110,25 +117,28 @@ class Training:
         standardisation = like.standardisation if like else Standardisation.of(recording)
         runs = [standardisation.apply(run) for run in runs_of(recording)]
         timescale, cycle = (like.timescale, like.cycle) if like else periods_of(runs)
+        bridge = longest_bridge(runs, timescale)
+        drive, driven = _driven(whole, runs, bridge, timescale, like) if whole.inputs else (None, runs)
         seasons = like.seasons if like else None
         if not like and (find_seasons or hints.seasons):
-            seasons = Seasons.of(recording, runs, cycle, hints.seasons)
+            seasons = Seasons.of(recording, runs, cycle, hints.seasons, driven=bool(driven[0].inputs.size))
+        runs = driven
         if seasons:
-            runs = [Segment(run.values, run.positions + start) for run, start in zip(runs, seasons.starts, strict=True)]
-        bridge = longest_bridge(runs, timescale)
+            starts = zip(runs, seasons.starts, strict=True)
+            runs = [dataclasses.replace(run, positions=run.positions + start) for run, start in starts]
         pieces = [piece for run in runs for piece in split_at_gaps(run, bridge)]
         gaps = describe_gaps(runs, pieces, bridge) if any(run.has_gaps() for run in runs) else []
         if domain.turn.any():
             slips = (slips_in(values, domain) for values in recording.runs)
             pieces = [run[rows] for run, own in zip(runs, slips, strict=True) for rows in run.pieces(bridge, own)]
         usable = _usable(pieces)
-        notes += standardisation.notes() + domain.notes(recording.names) + gaps
+        notes += standardisation.notes() + domain.notes(recording.names) + (drive.notes() if drive else []) + gaps
         if short := len(pieces) - len(usable):
             notes.append(
                 f"{counted(short, 'piece')} of fewer than {SHORTEST_SEGMENT} samples could not be learned from."
             )
         training = cls(
-            usable, standardisation, cycle, timescale, bridge, recording.dt, domain, seasons, hints, tuple(notes)
+            usable, standardisation, cycle, timescale, bridge, recording.dt, domain, seasons, hints, drive, tuple(notes)
         )
         longest = max((piece.span for piece in usable or pieces), default=0)
         if longest < MIN_SAMPLES and len(pieces) > len(runs):
@@ -146,9 +156,20 @@ class Training:
         return int(self.segments[0].values.shape[1]) if self.segments else len(self.standardisation.columns)
 
     @property
+    def inputs(self) -> int:
+        """The number of known inputs in each segment."""
+        return int(self.segments[0].inputs.shape[1]) if self.segments else 0
+
+    @property
     def samples(self) -> int:
         """The number of rows in all the segments."""
         return sum(map(len, self.segments))
+
+    @property
+    def typical_span(self) -> int:
+        """The span of the segment that a typical sample lies in."""
+        spans = [segment.span for segment in self.segments]
+        return int(np.median(np.repeat(spans, spans)))
 
     @functools.cached_property
     def extent(self) -> FloatArray:
@@ -241,6 +262,18 @@ class Training:
         ends = np.linspace(size, self.samples, _TRIAL_BLOCKS)
         blocks = (self.without(end / self.samples, 1.0).latest(size) for end in ends)
         return dataclasses.replace(self, segments=tuple(segment for block in blocks for segment in block.segments))
+
+
+def _driven(
+    recording: Recording, runs: list[Segment], bridge: float, timescale: float, like: Training | None
+) -> tuple[Drive, list[Segment]]:
+    """The standardised runs with the recording's inputs."""
+    given = recording.with_only(recording.inputs)
+    runs = [dataclasses.replace(run, inputs=inputs) for run, inputs in zip(runs, given.runs, strict=True)]
+    drive = like.drive if like and like.drive else Drive.of(given)
+    if not like and (pieces := _usable(own for run in runs for own in split_at_gaps(drive.apply(run, bridge), bridge))):
+        drive = drive.screened(pieces, timescale)
+    return drive, [drive.apply(run, bridge) for run in runs]
 
 
 def _usable(pieces: Iterable[Segment]) -> tuple[Segment, ...]:

@@ -23,6 +23,7 @@ class ReadOptions:
     """The options of `pc.read`, checked. What is empty or None is to be found from the data."""
 
     columns: tuple[Column, ...] = ()
+    inputs: tuple[Column, ...] = ()
     time: tuple[Column, ...] = ()
     run: tuple[Column, ...] = ()
     missing: tuple[str, ...] = ()
@@ -41,7 +42,7 @@ class ReadOptions:
         for name in ("time", "header"):
             if given[name] is False:
                 given[name] = NONE
-        for name in ("columns", "time", "run"):
+        for name in ("columns", "inputs", "time", "run"):
             given[name] = _listed(given[name])
         given["missing"] = tuple(str(mark).strip() for mark in _listed(given["missing"]))
         checks.one_of("decimal", given["decimal"], (None, ".", ","))

@@ -14,7 +14,7 @@ _ROUNDING = 1e-12
 
 def solve(curvature: FloatArray, precision: FloatArray, descent: FloatArray) -> _core.Posterior:
     """Solves (curvature + diag(precision)) step = descent."""
-    for jitter in _JITTERS:
+    for jitter in _JITTERS if np.isfinite(curvature.diagonal()).all() else ():
         if found := _core.posterior(curvature, precision + jitter * curvature.diagonal(), descent, execution.native()):
             return found
     raise FloatingPointError("The equations of the fit are not finite.")

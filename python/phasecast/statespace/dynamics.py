@@ -2,17 +2,17 @@
 
 import abc
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from phasecast import _core
-from phasecast.arraytypes import FloatArray, IntArray
+from phasecast.arraytypes import FloatArray, IntArray, no_columns
 from phasecast.preparation.segment import Segment
 from phasecast.statespace.layout import WeightLayout
 
-NativeModel = _core.FlowModel | _core.MapModel | _core.AutoregressiveModel
+NativeModel = _core.FlowModel | _core.MapModel | _core.AutoregressiveModel | _core.StateSpaceModel
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -23,17 +23,26 @@ class FilterInput:
     ----------
     measurements, times
         The rows to take in, and their times if these may be uneven.
+    inputs
+        The known inputs at those rows; for a window, after those of its first samples.
     start, start_variance
         The state to begin from, and the variance of each of its entries.
     burn_in
         How many first rows only find the state, and are not scored.
+    free_run_from
+        The row from which the measurements are still scored, but no longer correct the state.
+    gains
+        Those of an earlier run over the rows before that, which are then used in place of the filter's own.
     """
 
     measurements: FloatArray
     times: FloatArray
+    inputs: FloatArray
     start: FloatArray
     start_variance: FloatArray
     burn_in: int
+    free_run_from: int | None = None
+    gains: FloatArray = field(default_factory=no_columns)
 
 
 class Dynamics(abc.ABC):

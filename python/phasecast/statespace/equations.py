@@ -31,13 +31,16 @@ class Equations:
     ----------
     names
         Of the variables, in the data's order.
+    inputs
+        The names of the known inputs that they may hold.
     powers
-        A row of exponents for each monomial, from the lowest degree up.
+        For each monomial, from the lowest degree up, a row with the exponents of the variables and then the inputs.
     coefficients
         As (variables, monomials). Those that the data cannot tell from zero are zero.
     """
 
     names: tuple[str, ...]
+    inputs: tuple[str, ...]
     powers: IntArray
     coefficients: FloatArray
 
@@ -51,7 +54,8 @@ class Equations:
         for coefficient, exponents in zip(coefficients, self.powers, strict=True):
             if not coefficient:
                 continue
-            factors = [name + _SUPERSCRIPTS[power] for name, power in zip(self.names, exponents, strict=True) if power]
+            named = zip(self.names + self.inputs, exponents, strict=True)
+            factors = [name + _SUPERSCRIPTS[power] for name, power in named if power]
             if text:
                 text += " − " if coefficient < 0 else " + "
             elif coefficient < 0:
@@ -67,7 +71,13 @@ def equations_of(kalman: KalmanFilter, posterior: WeightPosterior, training: Tra
         return None
     if not kalman.leaves_only_noise or flow.dimension != len(standardisation.columns):
         return None
-    mean, scale = standardisation.mean[standardisation.columns], standardisation.scale[standardisation.columns]
+    sources = [(standardisation, standardisation.columns)]
+    if training.drive:
+        sources.append((training.drive.standardisation, training.drive.columns))
+    mean, scale = np.hstack([[own.mean[columns], own.scale[columns]] for own, columns in sources])
+    if len(mean) != flow.basis.dimension:
+        # The seasons drive it, and their waves have no names.
+        return None
     powers, expansion = _undo_centring(flow.basis.powers, mean / scale)
     gram_root = _gram_root(flow.basis, training)
     weight_errors = posterior.parametrisation.weights(posterior.root)
@@ -80,14 +90,22 @@ def equations_of(kalman: KalmanFilter, posterior: WeightPosterior, training: Tra
     if np.count_nonzero(coefficients, axis=1).max() > _MOST_TERMS:
         return None
     variables = np.argsort(standardisation.columns)
-    terms = np.array(sorted(range(len(powers)), key=lambda term: (powers[term].sum(), *-powers[term, variables])))
-    names = tuple(standardisation.coordinate_names[variable] for variable in variables)
-    return Equations(names, powers[np.ix_(terms, variables)], coefficients[np.ix_(variables, terms)])
+    inputs = np.argsort(training.drive.columns) if training.drive else variables[:0]
+    factors = np.r_[variables, flow.dimension + inputs]
+    terms = np.array(sorted(range(len(powers)), key=lambda term: (powers[term].sum(), *-powers[term, factors])))
+    every = [own.names[column] for own, columns in sources for column in columns]
+    names = tuple(every[factor] for factor in factors)
+    return Equations(
+        names[: flow.dimension],
+        names[flow.dimension :],
+        powers[np.ix_(terms, factors)],
+        coefficients[np.ix_(variables, terms)],
+    )
 
 
 def _gram_root(basis: Basis, training: Training) -> FloatArray:
     """The Cholesky factor of the terms' mean products over the record."""
-    points = np.concatenate([segment.values for segment in training.segments])
+    points = np.concatenate([np.hstack([segment.values, segment.inputs]) for segment in training.segments])
     design = basis(np.nan_to_num(points[:: len(points) // _MOST_POINTS + 1]))
     return np.linalg.cholesky(design.T @ design / len(design) + _GRAM_RIDGE * np.eye(len(basis))).astype(float)
 

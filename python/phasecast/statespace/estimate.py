@@ -14,6 +14,8 @@ from phasecast.statespace.layout import Mixing, Parametrisation
 
 #: The group of an unknown that has a prior of its own, and that the fit may prune.
 PRUNABLE = -1
+#: That of one whose prior stays as it is.
+FIXED = -2
 # A refit offers pruned monomials again only if there are at most this many in all, as each costs time.
 _MOST_REOPENED = 400
 # Their prior precision times the largest squared weight: broad enough for a term a hundredth of its size.

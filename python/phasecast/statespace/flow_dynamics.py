@@ -32,6 +32,8 @@ class FlowDynamics(Dynamics):
         The Runge–Kutta steps in each sample.
     extent, bounds
         The range of each coordinate when the fit began, and that which states are kept within, as (dimension, 2).
+    inputs
+        How many further coordinates both bases have, which are the known inputs.
     """
 
     basis: Basis
@@ -40,14 +42,17 @@ class FlowDynamics(Dynamics):
     substeps: int
     extent: FloatArray
     bounds: FloatArray
+    inputs: int = 0
 
     def _make_native(self) -> _core.FlowModel:
         low, high = self.bounds.T
-        return _core.FlowModel(self.basis.native(), self.substeps, low, high, self.measured, self.sensor_basis.native())
+        return _core.FlowModel(
+            self.basis.native(), self.substeps, low, high, self.measured, self.sensor_basis.native(), self.inputs
+        )
 
     @property
     def dimension(self) -> int:
-        return self.basis.dimension
+        return self.basis.dimension - self.inputs
 
     @property
     def shortest_past(self) -> int:
@@ -69,6 +74,7 @@ class FlowDynamics(Dynamics):
         return FilterInput(
             measurements=segment.values,
             times=segment.positions,
+            inputs=segment.inputs,
             start=np.r_[np.nan_to_num(segment.values[0]), np.zeros(self.hidden)],
             start_variance=np.ones(self.dimension),
             burn_in=int(np.searchsorted(segment.positions, segment.positions[0] + burn_in - POSITION_TOLERANCE)),

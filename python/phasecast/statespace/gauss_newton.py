@@ -4,6 +4,7 @@ This is the cost of McGowan et al., with the control charged only where the lear
 The constants that set the loop's pace were tuned on the skill benchmark.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from phasecast import _core
 from phasecast.arraytypes import BoolArray, FloatArray
 from phasecast.statespace.algebra import solve
+from phasecast.statespace.dynamics import FilterInput
 from phasecast.statespace.estimate import PRUNABLE, Estimate
 from phasecast.statespace.likelihood import FitData, Likelihood
 
@@ -38,16 +40,22 @@ _LEAST_VARIANCE, _LEAST_DETERMINED, _LEAST_SQUARE = 1e-14, 1e-12, 1e-200
 
 @dataclass(frozen=True, kw_only=True)
 class Schedule:
-    """The most stages, the most steps in each, and the first stage at which terms are pruned."""
+    """The most stages, the most steps in each, and the first stage at which terms are pruned.
+
+    The rest are as the constants that they default to.
+    """
 
     stages: int = 12
     steps: int = 2
     pruning_from: int = 1
+    ladder: tuple[tuple[float, float], ...] = _DAMPING_LADDER
+    converged: float = _CONVERGED
+    not_worth_damping: float = _NOT_WORTH_DAMPING
 
 
 def anneal(start: Estimate, data: FitData, schedule: Schedule) -> Estimate:
     """Lower the process noise for as long as the evidence grows, and give the estimate with the most."""
-    descent, estimate, stale = _Descent(start, data, schedule), start, 0
+    descent, estimate, stale = Descent(start, data, schedule), start, 0
     for stage in range(schedule.stages):
         before = descent.best.evidence
         if stage:
@@ -67,30 +75,41 @@ def sensitivity_of(estimate: Estimate, data: FitData) -> _core.Sensitivity:
     return estimate.parametrisation.sensitivity(data.pool if len(estimate.free) > _POOLED_FROM else 1)
 
 
-class _Descent:
-    """What lasts from one stage to the next: the best estimate yet, and how much damping the steps have needed."""
+class Descent:
+    """What lasts from one stage to the next: the best estimate yet, and how much damping the steps have needed.
 
-    def __init__(self, start: Estimate, data: FitData, schedule: Schedule) -> None:
-        self.best = start
-        self._data, self._schedule = data, schedule
-        self._inputs = data.inputs_for(start.kalman)
-        self._rung = 0
+    Attributes
+    ----------
+    inputs
+        What the filter is given. Where one has a free run, each step is tried with the gains held.
+    latest, occam_factor, is_settled
+        After a stage: its last likelihood, the logarithm of how far the data narrow the prior, squared, and whether
+        it ended for lack of progress.
+    """
+
+    latest: Likelihood
+
+    def __init__(self, start: Estimate, data: FitData, schedule: Schedule, rung: int = 0) -> None:
+        self.best, self.occam_factor, self.is_settled = start, 0.0, False
+        self.inputs = data.inputs_for(start.kalman)
+        self._data, self._schedule, self._rung = data, schedule, rung
 
     def run_stage(self, estimate: Estimate, stage: int) -> Estimate:
         """A few steps at one level of process noise, each followed by one on the priors."""
-        likelihood = self._likelihood(estimate, derivatives=True)
+        likelihood = self._likelihood(estimate, self.inputs, derivatives=True)
         if not np.isfinite(likelihood.cost):
             raise FloatingPointError("The filter has diverged.")
         for step in range(1, self._schedule.steps + 1):
             downhill = likelihood.descent - estimate.prior_precision * estimate.unknowns
             posterior = solve(likelihood.curvature, estimate.prior_precision, downhill)
-            converged = step > 1 and posterior.step @ downhill < _CONVERGED
+            converged = step > 1 and posterior.step @ downhill < self._schedule.converged
             last = converged or step == self._schedule.steps
             moved = self._line_search(estimate, likelihood, downhill, posterior, derivatives=not last)
             if moved:
                 estimate, likelihood = moved
-            occam_factor = posterior.log_determinant - np.log(estimate.prior_precision).sum()
-            evidence = -0.5 * (_penalised_cost(estimate, likelihood) + occam_factor)
+            self.latest, self.is_settled = likelihood, bool(converged or not moved)
+            self.occam_factor = posterior.log_determinant - np.log(estimate.prior_precision).sum()
+            evidence = -0.5 * (_penalised_cost(estimate, likelihood) + self.occam_factor)
             if evidence > self.best.evidence:
                 self.best = replace(estimate, evidence=evidence, scored=likelihood.scored)
             estimate, useless = _revise_priors(estimate, posterior, prune=stage >= self._schedule.pruning_from)
@@ -102,9 +121,9 @@ class _Descent:
             estimate = replace(estimate, noise_variance=np.maximum(noise_variance, _LEAST_VARIANCE))
         return estimate if useless.all() else estimate.keeping(~useless)
 
-    def _likelihood(self, estimate: Estimate, *, derivatives: bool) -> Likelihood:
+    def _likelihood(self, estimate: Estimate, inputs: Sequence[FilterInput], *, derivatives: bool) -> Likelihood:
         sensitivity = sensitivity_of(estimate, self._data) if derivatives else None
-        return Likelihood.of(estimate.kalman, self._inputs, sensitivity)
+        return Likelihood.of(estimate.kalman, inputs, sensitivity)
 
     def _line_search(
         self,
@@ -117,17 +136,24 @@ class _Descent:
     ) -> tuple[Estimate, Likelihood] | None:
         """A step that lowers the cost, starting about as carefully as the last one had to."""
         curvature = likelihood.curvature
-        for damping, length in _DAMPING_LADDER[self._rung :]:
+        held = [
+            replace(given, gains=gains) if gains.size else given
+            for given, gains in zip(self.inputs, likelihood.gains, strict=True)
+        ]
+        holds_gains, ladder = any(given.gains.size for given in held), self._schedule.ladder
+        for damping, length in ladder[self._rung :]:
             stiffer = estimate.prior_precision * (1 + damping) + _CURVATURE_DAMPING * damping * curvature.diagonal()
             step = solve(curvature, stiffer, downhill).step if damping else posterior.step
             trial = replace(estimate, unknowns=estimate.unknowns + length * step)
-            tried = self._likelihood(trial, derivatives=derivatives)
+            tried = self._likelihood(trial, held, derivatives=derivatives and not holds_gains)
             if _penalised_cost(trial, tried) < _penalised_cost(estimate, likelihood):
                 self._rung = max(self._rung - 1, 0)
+                if derivatives and holds_gains:
+                    tried = self._likelihood(trial, self.inputs, derivatives=True)
                 return trial, tried
-            if step @ downhill < _NOT_WORTH_DAMPING:
+            if step @ downhill < self._schedule.not_worth_damping:
                 break
-            self._rung = min(self._rung + 1, len(_DAMPING_LADDER) - 1)
+            self._rung = min(self._rung + 1, len(ladder) - 1)
         return None
 
 
@@ -141,11 +167,11 @@ def _revise_priors(estimate: Estimate, posterior: _core.Posterior, *, prune: boo
     determined = np.maximum(1 - old * posterior.variances, _LEAST_DETERMINED)
     new = old.copy()
 
-    shared = estimate.groups != PRUNABLE
+    shared = estimate.groups >= 0
     groups = estimate.groups[shared]
     new[shared] = np.bincount(groups, determined[shared])[groups] / np.bincount(groups, squares[shared])[groups]
 
-    prunable = ~shared & prune
+    prunable = (estimate.groups == PRUNABLE) & prune
     squeeze = np.where(squares * old < _SIGNIFICANT * determined, _SIGNIFICANT, 1)
     new[prunable] = (determined / squares * squeeze)[prunable]
 

@@ -30,6 +30,8 @@ class InitialGuess:
         The part of the training data on which candidates are fitted and compared.
     cleaned, smoothed, velocities
         For each of its segments, on the regular grid: with gaps bridged; smoothed; and the derivative of that.
+    inputs
+        The known inputs on the same grids.
     noise_variance
         Of the part that is not smooth, which for a map is most of the signal.
     """
@@ -39,6 +41,7 @@ class InitialGuess:
     cleaned: list[FloatArray]
     smoothed: list[FloatArray]
     velocities: list[FloatArray]
+    inputs: list[FloatArray]
     noise_variance: FloatArray
 
     @classmethod
@@ -54,6 +57,7 @@ class InitialGuess:
             cleaned=cleaned,
             smoothed=[x for x, _ in curves],
             velocities=[u for _, u in curves],
+            inputs=[segment.inputs_on_grid() for segment in segments],
             noise_variance=noise_variance(cleaned),
         )
 

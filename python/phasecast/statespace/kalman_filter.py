@@ -68,18 +68,22 @@ class KalmanFilter:
             noise_variance=self.noise_variance,
             burn_in=given.burn_in,
             smooth=smooth,
+            inputs=given.inputs,
+            free_run_from=given.free_run_from,
+            gains=given.gains,
         )
         return self.dynamics.native.filter(task, sensitivity, execution.native())
 
     def forecast(self, query: Query) -> FloatArray:
-        state = self.run(self.input_of(query.past)).state
-        return self._roll_out(query, self.weights[None], state[None], np.zeros((0, 0)))[0]
+        given = self.input_of(query.past)
+        return self._roll_out(query, given, self.weights[None], self.run(given).state[None], np.zeros((0, 0)))[0]
 
     def members(
-        self, query: Query, posterior: WeightPosterior, count: int, spread: float, rng: np.random.Generator
+        self, query: Query, posterior: WeightPosterior | None, count: int, spread: float, rng: np.random.Generator
     ) -> FloatArray:
-        """Paths that each draw their weights, their starting state and their process noise."""
-        filtered = self.run(self.input_of(query.past), posterior.parametrisation.sensitivity(pool=0))
+        """Paths that each draw their starting state and their process noise; and with a posterior, their weights."""
+        given = self.input_of(query.past)
+        filtered = self.run(given, posterior.parametrisation.sensitivity(pool=0) if posterior else None)
 
         def draw(*shape: int) -> FloatArray:
             # Mirrored pairs centre the ensemble on the estimate.
@@ -87,13 +91,17 @@ class KalmanFilter:
             half = spread * np.moveaxis(rng.standard_normal((*shape, -(-count // 2))), -1, 0)
             return np.concatenate([half, -half])[:count]
 
-        changes = draw(len(posterior.root)) @ posterior.root
-        weights = posterior.parametrisation.weights(posterior.mean + changes)
-        # With other weights the filter would have ended in another state, which makes up for much of the change.
-        shifts = changes @ np.nan_to_num(filtered.slope).T
+        if posterior:
+            changes = draw(len(posterior.root)) @ posterior.root
+            weights = posterior.parametrisation.weights(posterior.mean + changes)
+            # With other weights the filter would have ended in another state, which makes up for much of the change.
+            shifts = changes @ np.nan_to_num(filtered.slope).T
+        else:
+            weights, shifts = np.tile(self.weights, (count, 1)), np.zeros((count, len(filtered.state)))
         shifts += draw(len(filtered.state)) @ root_of(filtered.covariance)
         process_noise = draw(query.steps, len(self.process_variance)) * np.sqrt(self.process_variance)
-        return self._roll_out(query, weights, filtered.state + shifts, process_noise.reshape(count * query.steps, -1))
+        starts = filtered.state + shifts
+        return self._roll_out(query, given, weights, starts, process_noise.reshape(count * query.steps, -1))
 
     def denoise(self, segment: Segment, memory: int) -> FloatArray:
         """The smoothed signal at each row. Successive blocks overlap by `memory` rows."""
@@ -105,6 +113,9 @@ class KalmanFilter:
             blocks.append(signal[lead_in : lead_in + size])
         return np.concatenate(blocks)
 
-    def _roll_out(self, query: Query, weights: FloatArray, starts: FloatArray, process_noise: FloatArray) -> FloatArray:
-        paths = self.dynamics.native.roll_out(weights, starts, query.steps, process_noise, execution.native())
+    def _roll_out(
+        self, query: Query, given: FilterInput, weights: FloatArray, starts: FloatArray, process_noise: FloatArray
+    ) -> FloatArray:
+        inputs = np.concatenate([given.inputs[-self.dynamics.shortest_past :], query.planned])
+        paths = self.dynamics.native.roll_out(weights, starts, query.steps, process_noise, execution.native(), inputs)
         return paths.reshape(len(starts), query.steps, -1)

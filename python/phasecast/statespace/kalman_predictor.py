@@ -81,7 +81,7 @@ class KalmanPredictor:
 
     def field_state(self, past: Segment) -> FieldState | None:
         kalman, flow = self.estimate.kalman, self.estimate.dynamics
-        if not isinstance(flow, FlowDynamics) or flow.has_nonlinear_sensors:
+        if not isinstance(flow, FlowDynamics) or flow.has_nonlinear_sensors or flow.inputs:
             return None
         filtered = kalman.run(kalman.input_of(past.last(self.memory)))
         return flow.field_state(kalman.weights, filtered, survey=2 * self.memory)

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from phasecast import _core, execution
 from phasecast.arraytypes import FloatArray
 from phasecast.preparation.segment import Segment
@@ -49,10 +47,8 @@ class FitData:
 
 
 def usual_burn_in(training: Training) -> int:
-    spans = [segment.span for segment in training.segments]
-    typical_span = int(np.median(np.repeat(spans, spans)))
     wanted = min(max(_BURN_IN_CYCLES * training.cycle, _SHORTEST_BURN_IN), _LONGEST_BURN_IN)
-    return int(min(wanted, typical_span // _BURN_INS_PER_SEGMENT))
+    return int(min(wanted, training.typical_span // _BURN_INS_PER_SEGMENT))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -65,15 +61,21 @@ class Likelihood:
         Minus twice the log likelihood, up to a constant, and the number of measurements that it is of.
     excess
         The factor by which each variable's squared innovations exceed their expected size.
+    persistence
+        The correlation between each variable's successive innovations.
     curvature, descent
         The Gauss–Newton step solves curvature @ step = descent. Both are empty without a sensitivity.
+    gains
+        For each input that says where its free run begins, those of the rows before that.
     """
 
     cost: float
     scored: int
     excess: FloatArray
+    persistence: FloatArray
     curvature: FloatArray
     descent: FloatArray
+    gains: list[FloatArray]
 
     @classmethod
     def of(
@@ -84,10 +86,21 @@ class Likelihood:
         parts = (kalman.run(given, sensitivity) for given in inputs)
         first = next(parts)
         cost, scored, scatter, precision = first.cost, first.scored, first.scatter, first.precision
-        curvature, descent = first.curvature, first.descent
+        curvature, descent, products = first.curvature, first.descent, first.persistence
+        gains = [first.gains]
         for part in parts:
+            gains.append(part.gains)
             cost, scored = cost + part.cost, scored + part.scored
             scatter, precision = scatter + part.scatter, precision + part.precision
             curvature, descent = curvature + part.curvature, descent + part.descent
+            products = products + part.persistence
         excess = (scatter + _TINY) / (precision + _TINY)
-        return cls(cost=cost, scored=scored, excess=excess, curvature=curvature, descent=descent)
+        return cls(
+            cost=cost,
+            scored=scored,
+            excess=excess,
+            persistence=products / (scatter + _TINY),
+            curvature=curvature,
+            descent=descent,
+            gains=gains,
+        )

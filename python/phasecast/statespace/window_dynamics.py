@@ -1,17 +1,18 @@
 """Dynamics in discrete time, whose state is a window of the latest values.
 
 The window holds its values oldest first, with the variables of each sample in order. Each variable in turn is
-predicted from the values just before its own, which include the earlier variables of the same sample.
+predicted from the values just before its own, which include the earlier variables of the same sample. Known
+inputs count from the window's first sample to the present one.
 """
 
 import abc
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from phasecast import _core
-from phasecast.arraytypes import FloatArray
+from phasecast.arraytypes import FloatArray, no_columns
 from phasecast.preparation.interpolation import interpolate
 from phasecast.preparation.segment import Segment
 from phasecast.reporting import counted
@@ -39,6 +40,7 @@ class WindowDynamics(Dynamics):
         return FilterInput(
             measurements=values[self.window :],
             times=np.zeros(0),
+            inputs=segment.inputs_on_grid(),
             start=start.ravel(),
             start_variance=np.where(missing, noise_variance + _INTERPOLATED_VARIANCE, noise_variance).ravel(),
             burn_in=max(burn_in - self.window, 0),
@@ -51,10 +53,11 @@ class WindowDynamics(Dynamics):
 
 @dataclass(frozen=True, eq=False)
 class MapOutput:
-    """One variable's next value = a weighted sum of the basis at projection @ window."""
+    """One variable's next value = a weighted sum of the basis at projection @ window + input_projection @ inputs."""
 
     projection: FloatArray
     basis: Basis
+    input_projection: FloatArray = field(default_factory=no_columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +68,12 @@ class MapDynamics(WindowDynamics):
     bounds: FloatArray
 
     def _make_native(self) -> _core.MapModel:
-        outputs = [_core.MapOutput(output.projection, output.basis.native()) for output in self.outputs]
-        return _core.MapModel(outputs, *self.bounds.T)
+        outputs = [
+            _core.MapOutput(output.projection, output.basis.native(), output.input_projection)
+            for output in self.outputs
+        ]
+        low, high = self.bounds.T
+        return _core.MapModel(outputs, low, high, self.outputs[0].input_projection.shape[1] // (self.window + 1))
 
     @property
     def window(self) -> int:
@@ -81,20 +88,26 @@ class MapDynamics(WindowDynamics):
 
 @dataclass(frozen=True, eq=False)
 class AutoregressiveDynamics(WindowDynamics):
-    """Each variable's next value = its row of coefficients @ window + an intercept, which is its one weight."""
+    """Each variable's next value = its row of coefficients @ window + the same for the inputs + an intercept.
+
+    The intercept is its one weight.
+    """
 
     coefficients: FloatArray
     bounds: FloatArray
+    input_coefficients: FloatArray = field(default_factory=no_columns)
 
     def _make_native(self) -> _core.AutoregressiveModel:
-        return _core.AutoregressiveModel(self.coefficients, *self.bounds.T)
+        (low, high), inputs = self.bounds.T, self.input_coefficients.shape[1] // (self.window + 1)
+        return _core.AutoregressiveModel(self.coefficients, low, high, inputs, self.input_coefficients)
 
     @property
     def window(self) -> int:
         return int(self.coefficients.shape[1]) // len(self.coefficients)
 
     def describe(self) -> str:
-        return f"an autoregression on the last {counted(self.window, 'sample')}"
+        inputs = ", and on their inputs" if self.input_coefficients.size else ""
+        return f"an autoregression on the last {counted(self.window, 'sample')}{inputs}"
 
 
 def windows_before(runs: list[FloatArray], size: int, variable: int, targets: int = 1) -> tuple[FloatArray, FloatArray]:
@@ -107,3 +120,9 @@ def windows_before(runs: list[FloatArray], size: int, variable: int, targets: in
     ]
     table = np.concatenate(rows)
     return table[:, :size], table[:, size:]
+
+
+def input_windows(inputs: list[FloatArray], window: int) -> FloatArray:
+    """For each sample that has a window before it, the inputs of the window and its own."""
+    rows = [sliding_window_view(run, window + 1, axis=0).swapaxes(1, 2) for run in inputs if len(run) > window]
+    return np.concatenate([own.reshape(len(own), own[0].size) for own in rows])

@@ -22,6 +22,7 @@ _SENSOR_SIGMOIDS = {
     "softness": np.array([1.0, 1, 1, 1, 1, 1, 1, 0]),
 }
 _LOG_CUSHION = 0.3
+_NO_INPUTS = np.zeros((0, 0))
 # The bounds lay this many ranges beyond the extent.
 _FLOW_MARGIN, _MAP_MARGIN = 3, 0.5
 
@@ -83,6 +84,7 @@ def _training(fields: Fields) -> Fields:
     limits = {"low": np.full(columns, -np.inf), "high": np.full(columns, np.inf)}
     fields["domain"] = limits | dict.fromkeys(("step", "turn", "cut"), np.zeros(columns))
     fields |= {"timescale": fields["cycle"], "seasons": None, "hints": {"seasons": [], "bounds": [], "angles": []}}
+    fields["drive"] = None
     return _renaming(segments="stretches", standardisation="scaling")(fields)
 
 
@@ -109,6 +111,7 @@ def _flow_dynamics(fields: Fields) -> Fields:
         "substeps": fields["substeps"],
         "extent": fields["extent"],
         "bounds": _bounds(fields["extent"], _FLOW_MARGIN),
+        "inputs": 0,
     }
 
 
@@ -118,7 +121,8 @@ def _map_dynamics(fields: Fields) -> Fields:
         components = len(projection)
         # Each component, and then a constant, came before the Gaussians.
         powers = np.eye(components + 1, components, dtype=np.int32)
-        outputs.append({"projection": projection, "basis": _basis(components, powers=powers, gaussians=gaussians)})
+        basis = _basis(components, powers=powers, gaussians=gaussians)
+        outputs.append({"projection": projection, "basis": basis, "input_projection": _NO_INPUTS})
     return {"kind": "map", "outputs": outputs, "bounds": _bounds(fields["extent"], _MAP_MARGIN)}
 
 
@@ -133,7 +137,7 @@ def _autoregression(fields: Fields) -> Fields:
     coefficients = np.vstack([output["projection"] for output in dynamics["outputs"]])
     return {
         "kind": "autoregression",
-        "dynamics": {"coefficients": coefficients, "bounds": dynamics["bounds"]},
+        "dynamics": {"coefficients": coefficients, "bounds": dynamics["bounds"], "input_coefficients": _NO_INPUTS},
         "intercepts": estimate["unknowns"][1::2].copy(),
         "intercept_root": fields["directions"][:, 1::2].copy(),
         "innovation_variance": estimate["process_variance"],
@@ -170,11 +174,11 @@ _BY_TYPE: dict[str, Callable[[Fields], Fields]] = {
     "Model": _model,
     "Memo": _renaming(field_predictor="stand_in"),
     "Calibration": _renaming(),
-    "Recording": _renaming(),
+    "Recording": lambda fields: fields | {"inputs": []},
     "Calendar": _calendar,
     "Training": _training,
     "Scaling": _renaming(),
-    "Stretch": _renaming(),
+    "Stretch": lambda fields: fields | {"inputs": _NO_INPUTS},
     "Embedding": _renaming(),
     "Auto": _settings("auto"),
     "Flow": _settings("flow"),

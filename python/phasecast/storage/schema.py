@@ -25,22 +25,30 @@ from phasecast.methods.flow.method import Flow
 from phasecast.methods.linear import Autoregression, Linear
 from phasecast.methods.local_linear import LocalLinear
 from phasecast.methods.reconstruction import Reconstruction
+from phasecast.methods.ridges.committee import Committee, Simulator
+from phasecast.methods.ridges.state_space import StateSpace
 from phasecast.predictor import Method, Predictor
 from phasecast.preparation.domain import Domain
+from phasecast.preparation.drive import Drive
 from phasecast.preparation.hints import Hints
 from phasecast.preparation.seasons import Seasons
 from phasecast.preparation.segment import Segment
 from phasecast.preparation.smoother import Smoother
 from phasecast.preparation.training import Training
 from phasecast.preparation.transforms.block_means import BlockMeans
+from phasecast.preparation.transforms.circle import Circle
+from phasecast.preparation.transforms.dead_time import DeadTime
+from phasecast.preparation.transforms.input_response import InputResponse
 from phasecast.preparation.transforms.power_scale import PowerScale
 from phasecast.preparation.transforms.reduction import Reduction
+from phasecast.preparation.transforms.seasonal_drive import SeasonalDrive
 from phasecast.preparation.transforms.seasonal_mean import SeasonalMean
 from phasecast.preparation.transforms.standardisation import Standardisation
 from phasecast.statespace.basis import Basis, Gaussians, Sigmoids
 from phasecast.statespace.estimate import Estimate
 from phasecast.statespace.flow_dynamics import FlowDynamics
 from phasecast.statespace.kalman_predictor import KalmanPredictor
+from phasecast.statespace.ridge_dynamics import RidgeDynamics
 from phasecast.statespace.window_dynamics import AutoregressiveDynamics, MapDynamics, MapOutput
 from phasecast.storage.codecs import (
     Array,
@@ -96,6 +104,7 @@ RECORDING = Record(
         "timed": FLAG,
         "row_time": NUMBER,
         "notes": ListOf(TEXT),
+        "inputs": ListOf(TEXT),
     },
 )
 STANDARDISATION = Record(
@@ -115,7 +124,7 @@ TRAINING = Record(
     Training,
     {
         "standardisation": STANDARDISATION,
-        "segments": ListOf(Record(Segment, {"values": MATRIX, "positions": VECTOR})),
+        "segments": ListOf(Record(Segment, {"values": MATRIX, "positions": VECTOR, "inputs": MATRIX})),
         "cycle": NUMBER,
         "timescale": NUMBER,
         "bridge": NUMBER,
@@ -125,6 +134,7 @@ TRAINING = Record(
             Record(Seasons, {"periods": VECTOR, "mean": SEASONAL_MEAN, "zero": NUMBER, "starts": VECTOR})
         ),
         "hints": HINTS,
+        "drive": Nullable(Record(Drive, {"standardisation": STANDARDISATION, "used": INDICES, "extent": MATRIX})),
         "notes": ListOf(TEXT),
     },
 )
@@ -154,6 +164,7 @@ METHOD = OneOf(
         "delay-map": Record(
             DelayMap, {"window": SETTING, "components": SETTING, "centres": SETTING, "width": Nullable(NUMBER)}
         ),
+        "state-space": Record(StateSpace, {"order": SETTING, "ridges": SETTING}),
         "direct": Record(Direct, {"window": SETTING, "leads": SETTING}),
         "linear": Record(Linear, {"order": SETTING}),
         "delaunay": Record(Delaunay, {**FIELD_SETTINGS, "max_simplices": SETTING}),
@@ -183,11 +194,20 @@ DYNAMICS = OneOf(
                 "substeps": WHOLE,
                 "extent": MATRIX,
                 "bounds": MATRIX,
+                "inputs": WHOLE,
             },
         ),
         "map": Record(
             MapDynamics,
-            {"outputs": ListOf(Record(MapOutput, {"projection": MATRIX, "basis": BASIS})), "bounds": MATRIX},
+            {
+                "outputs": ListOf(
+                    Record(MapOutput, {"projection": MATRIX, "basis": BASIS, "input_projection": MATRIX})
+                ),
+                "bounds": MATRIX,
+            },
+        ),
+        "state-space": Record(
+            RidgeDynamics, {"order": WHOLE, "inputs": WHOLE, "measured": WHOLE, "sigmoids": WHOLE, "hinges": WHOLE}
         ),
     }
 )
@@ -224,6 +244,10 @@ TRANSFORM = OneOf(
         ),
         "block-means": Record(BlockMeans, {"size": WHOLE, "noise_sd": VECTOR}),
         "seasonal-mean": SEASONAL_MEAN,
+        "dead-time": Record(DeadTime, {"delays": INDICES}),
+        "circle": Record(Circle, {"turns": VECTOR}),
+        "seasonal-drive": Record(SeasonalDrive, {"frequencies": VECTOR}),
+        "input-response": Record(InputResponse, {"impulses": Array("float64", 3)}),
         "reduction": Record(
             Reduction,
             {"encoder": MATRIX, "bounds": MATRIX, "powers": Array("int64", 2), "decoder": MATRIX, "noise_sd": VECTOR},
@@ -240,6 +264,7 @@ CALIBRATION = Record(
         "factors": MATRIX,
         "resting": MATRIX,
         "errors": Array("float64", 3),
+        "keeps_fading": FLAG,
     },
 )
 LOOK_BACK = Record(
@@ -267,10 +292,15 @@ PREDICTOR.kinds.update(
             KalmanPredictor,
             {"label": TEXT, "estimate": ESTIMATE, "posterior_root": MATRIX, "burn_in": WHOLE, "memory": WHOLE},
         ),
+        "committee": Record(
+            Committee, {"fits": ListOf(Record(Simulator, {"estimate": ESTIMATE, "spread": NUMBER})), "burn_in": WHOLE}
+        ),
         "autoregression": Record(
             Autoregression,
             {
-                "dynamics": Record(AutoregressiveDynamics, {"coefficients": MATRIX, "bounds": MATRIX}),
+                "dynamics": Record(
+                    AutoregressiveDynamics, {"coefficients": MATRIX, "bounds": MATRIX, "input_coefficients": MATRIX}
+                ),
                 "intercepts": VECTOR,
                 "intercept_root": MATRIX,
                 "innovation_variance": VECTOR,

@@ -1,7 +1,7 @@
 """Several predictors acting as one."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,20 +56,25 @@ class Mixture:
     def noise_sd(self) -> FloatArray:
         return np.sqrt(self.shares @ [predictor.noise_sd**2 for predictor in self.predictors])
 
+    def able_to_start_from(self, samples: int) -> "Mixture":
+        """Without the predictors that need a longer past; or if all do, with those that need the least."""
+        needs = np.array([predictor.shortest_past for predictor in self.predictors])
+        kept = np.flatnonzero(needs <= max(samples, needs.min()))
+        if len(kept) == len(needs) or self.calibration is None:
+            return self
+        return dataclasses.replace(
+            self,
+            predictors=tuple(self.predictors[own] for own in kept),
+            shares=self.shares[kept] / self.shares[kept].sum(),
+            calibration=self.calibration.among(kept),
+        )
+
     def forecast(self, query: Query) -> FloatArray:
         """The path of the most trusted. A `Model` gives the median of the whole mixture instead."""
         return self.predictors[0].forecast(query)
 
     def members(self, query: Query, count: int, spread: float, rng: np.random.Generator) -> FloatArray:
-        # In pairs, since members come as a first half and its mirror image.
-        pairs = -(-count // 2)
-        counts = np.diff(np.minimum(np.rint(pairs * np.cumsum(self.shares)), pairs).astype(int), prepend=0)
-        own = zip(self.predictors, counts.tolist(), rng.integers(2**63, size=len(counts)), strict=True)
-        drawn = [
-            predictor.members(query, 2 * n, spread, np.random.default_rng(seed)) for predictor, n, seed in own if n
-        ]
-        halves = np.concatenate([paths.reshape(2, -1, *paths.shape[1:]) for paths in drawn], axis=1)
-        return halves.reshape(-1, *halves.shape[2:])[:count]
+        return pooled_members([own.members for own in self.predictors], self.shares, query, count, spread, rng)
 
     def denoise(self, segment: Segment) -> FloatArray:
         able = np.array([tells_noise_apart(predictor) for predictor in self.predictors])
@@ -96,6 +101,24 @@ class Mixture:
                 f"by step {self.calibration.leads[-1]:.0f}, {share:.0%} of the members follow only the long run"
             )
         return described | {"why": self.reason}
+
+
+def pooled_members(
+    sources: Sequence[Callable[[Query, int, float, np.random.Generator], FloatArray]],
+    shares: FloatArray,
+    query: Query,
+    count: int,
+    spread: float,
+    rng: np.random.Generator,
+) -> FloatArray:
+    """From the `members` of several predictors, each with its share."""
+    # In pairs, since members come as a first half and its mirror image.
+    pairs = -(-count // 2)
+    counts = np.diff(np.minimum(np.rint(pairs * np.cumsum(shares)), pairs).astype(int), prepend=0)
+    own = zip(sources, counts.tolist(), rng.integers(2**63, size=len(counts)), strict=True)
+    drawn = [members(query, 2 * n, spread, np.random.default_rng(seed)) for members, n, seed in own if n]
+    halves = np.concatenate([paths.reshape(2, -1, *paths.shape[1:]) for paths in drawn], axis=1)
+    return halves.reshape(-1, *halves.shape[2:])[:count]
 
 
 def sources_of(predictor: Predictor) -> tuple[Predictor, ...]:

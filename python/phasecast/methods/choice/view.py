@@ -10,7 +10,9 @@ from phasecast.methods.choice.candidate import Candidate, Specification
 from phasecast.predictor import Predictor
 from phasecast.preparation.training import Training
 from phasecast.preparation.transforms.block_means import BlockMeans
+from phasecast.preparation.transforms.circle import Circle
 from phasecast.preparation.transforms.power_scale import PowerScale
+from phasecast.preparation.transforms.seasonal_drive import SeasonalDrive
 from phasecast.preparation.transforms.transform import Transform
 from phasecast.statespace.initial_guess import InitialGuess
 from phasecast.transformed import Transformed
@@ -18,6 +20,8 @@ from phasecast.transformed import Transformed
 # Averaging leaves at least this many blocks in an oscillation, and in the longest segment. The first keeps a record
 # near the 60 samples a cycle of the skill benchmark, for which the methods were tuned.
 _BLOCKS_PER_OSCILLATION, _FEWEST_BLOCKS = 45, 200
+# Each season that forces the dynamics adds two inputs.
+_MOST_FORCING_SEASONS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +66,31 @@ class View:
         if self.training.hints.seasons:
             return self.about_the_seasons()
         return self.through(seasons.trend if seasons and seasons.mean.has_trend else None)
+
+    def forced_by_the_seasons(self) -> "View":
+        """With the seasons as inputs, and without any trend."""
+        seasons = self.training.seasons
+        if seasons is None:
+            return self
+        level = self.through(seasons.trend if seasons.mean.has_trend else None)
+        return level.through(
+            SeasonalDrive(1 / seasons.periods[:_MOST_FORCING_SEASONS]) if len(seasons.periods) else None
+        )
+
+    def on_the_circle(self) -> "View":
+        """With each angle that goes right round as its cosine and sine."""
+        training, scaling = self.training, self.training.standardisation
+        turns = (training.domain.turn / scaling.scale)[scaling.columns]
+        turns = turns * (np.ptp(training.extent, axis=1) > turns)
+        return self.through(Circle(turns) if turns.any() else None)
+
+    def both_ways(self) -> list["View"]:
+        """For nonlinear dynamics: seasons may be added to them, or may force them as any known inputs do."""
+        seasons = self.training.seasons
+        if self.training.inputs:
+            return [self.on_the_circle().forced_by_the_seasons()]
+        forced = [self.forced_by_the_seasons()] if seasons and len(seasons.periods) else []
+        return [self.about_what_is_certain(), *forced]
 
     def around(self, predictor: Predictor) -> Predictor:
         """A predictor of the record itself, from one of this view."""

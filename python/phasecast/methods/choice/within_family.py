@@ -9,7 +9,9 @@ from phasecast.methods.linear import PlainLinear
 from phasecast.preparation.training import Training
 
 
-def chosen_among(candidates: Sequence[Candidate], training: Training) -> Mixture:
-    return exact_fit(candidates, training) or weighed(
-        screened(candidates), PlainLinear().fit(training), training, candidates=len(candidates)
-    )
+def chosen_among(groups: Sequence[Sequence[Candidate]], training: Training) -> Mixture:
+    """Evidence is comparable only within a group."""
+    if exact := next(filter(None, (exact_fit(group, training) for group in groups)), None):
+        return exact
+    survivors = [survivor for group in groups for survivor in screened(group)]
+    return weighed(survivors, PlainLinear().fit(training), training, candidates=sum(map(len, groups)))

@@ -1,8 +1,10 @@
 """The settings of `Direct`."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from phasecast import checks
+from phasecast.evaluation.held_out import leads_worth_judging
 from phasecast.methods.choice.mixture import Mixture
 from phasecast.methods.choice.reason import Ground, Reason
 from phasecast.methods.choice.view import View
@@ -10,6 +12,7 @@ from phasecast.methods.direct.learning import MOST_LEAD_VALUES, MOST_WINDOW_VALU
 from phasecast.methods.linear import on_its_better_scale
 from phasecast.predictor import Predictor
 from phasecast.preparation.training import Training
+from phasecast.preparation.transforms.input_response import InputResponse
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +21,8 @@ class Direct:
 
     It suits records that drift, jitter or are driven by chance, as most measured ones are. Several look-backs, linear
     and not, and from a local level and not, are blended by their errors out of fold. Members add whole paths of
-    those errors, from recent and similar states. Skewed variables may be taken on a log or root scale.
+    those errors, from recent and similar states. Skewed variables may be taken on a log or root scale. With known
+    inputs it forecasts what is left about their linear response.
 
     Parameters
     ----------
@@ -35,6 +39,7 @@ class Direct:
     True
     """
 
+    takes_inputs: ClassVar[bool] = True
     window: int | None = None
     leads: int | None = None
 
@@ -54,4 +59,6 @@ def direct_of(view: View, **settings: int) -> Predictor:
     view = on_its_better_scale(view)
     if view.training.hints.seasons:
         view = view.about_the_seasons()
+    if view.training.inputs:
+        view = view.through(InputResponse.fitted(view.training.segments, leads_worth_judging(view.training)))
     return view.around(learn_directly(view.training, **settings))

@@ -22,7 +22,10 @@ _SLOWER_MEANS = (_FadingMean(2, 4.0), _FadingMean(1, 4.0), _FadingMean(3, 1.0))
 HIDDEN_STARTS = (
     (_DERIVATIVE, _FadingMean(2, 1.0), _FadingMean(1, 1.0), *_SLOWER_MEANS),
     (_FadingMean(1, 0.3), _FadingMean(1, 1.0), _FadingMean(2, 1.0), *_SLOWER_MEANS),
+    (_FadingMean(1, 20.0), _DERIVATIVE, _FadingMean(2, 1.0), _FadingMean(1, 1.0), *_SLOWER_MEANS[:2]),
 )
+#: The third is for a forced oscillator whose velocity is measured: so slow a mean is nearly its position.
+USUAL_STARTS, FROM_VELOCITY = (0, 1), 2
 MOST_HIDDEN = len(HIDDEN_STARTS[0])
 # After this many time constants a fading mean's weights are lost in rounding.
 _FADED = 20

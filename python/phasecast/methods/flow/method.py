@@ -2,9 +2,10 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from phasecast import checks
+from phasecast.methods.choice.candidate import Candidate
 from phasecast.methods.choice.comparison import best_on_a_power_scale, learn_in_rounds
 from phasecast.methods.choice.view import View
 from phasecast.methods.choice.within_family import chosen_among
@@ -22,8 +23,8 @@ _MOST_RADIAL_WEIGHTS = 3000
 class Flow:
     """dx/dt = a sparse polynomial plus Gaussian radial functions, fitted through a Kalman filter.
 
-    It suits smooth dynamics with 6 or more samples a cycle, in up to 24 variables. A setting that is left out is
-    tried several ways, and the best are kept.
+    It suits smooth dynamics with 6 or more samples a cycle, in up to 24 variables and inputs. A setting that is
+    left out is tried several ways, and the best are kept.
 
     Parameters
     ----------
@@ -50,6 +51,7 @@ class Flow:
     ([10.0, 5.0, -54.0], [10.0, 5.0, -54.0])
     """
 
+    takes_inputs: ClassVar[bool] = True
     degree: int | None = None
     centres: int | None = None
     hidden: int | None = None
@@ -57,13 +59,17 @@ class Flow:
 
     def fit(self, training: Training) -> Predictor:
         """As `Method.fit`; `pc.fit` calls it."""
-        variables = training.variables
+        variables = training.variables + training.inputs
         checks.within_limit("For Flow, the number of variables", variables, MOST_COORDINATES, "Choose fewer.")
         highest_degree = _HIGHEST_DEGREE if variables <= _FEW_VARIABLES else _HIGHEST_DEGREE_OF_MANY
         checks.setting("degree", self.degree, most=highest_degree)
         checks.setting("centres", self.centres, least=0, most=_MOST_RADIAL_WEIGHTS // variables)
         checks.setting("hidden", self.hidden, least=0, most=min(MOST_HIDDEN, MOST_COORDINATES - variables))
-        view = View(training).about_what_is_certain().at_a_sensible_rate()
+        return chosen_among(
+            [self._candidates(own.at_a_sensible_rate()) for own in View(training).both_ways()], training
+        )
+
+    def _candidates(self, view: View) -> list[Candidate]:
         given: dict[str, Any] = {name: int(value) for name, value in vars(self).items() if value is not None}
         if self.centres == 0:
             given["bumps"] = False
@@ -76,4 +82,4 @@ class Flow:
         candidates = learn_in_rounds(rounds, view)
         # Linear sensors are asked for so as to have a field in the measured variables, which a power scale has not.
         scaled = [] if self.sensors is False else best_on_a_power_scale(candidates, view)
-        return chosen_among(candidates + scaled, training)
+        return candidates + scaled

@@ -10,7 +10,7 @@ import numpy as np
 
 from phasecast.arraytypes import FloatArray, IntArray
 from phasecast.methods.choice.candidate import Candidate
-from phasecast.methods.flow.hidden_coordinates import HIDDEN_STARTS, with_hidden
+from phasecast.methods.flow.hidden_coordinates import FROM_VELOCITY, USUAL_STARTS, with_hidden
 from phasecast.preparation.cycle import SHORTEST_FLOW_CYCLE
 from phasecast.ranges import extent_of, widened
 from phasecast.statespace.algebra import solve
@@ -25,6 +25,12 @@ from phasecast.statespace.layout import Mixing
 MOST_COORDINATES = 24
 # A chaotic flow needs three coordinates. Fewer variables are made up to that, and to five.
 FEWEST_COORDINATES, _AMPLE_COORDINATES = 3, 5
+# With inputs, by the number of variables: the degree, the hidden coordinates and their start. They were tuned on
+# Duffing's oscillator and the pendulum.
+_FORCED_FORMS = {
+    1: ((3, 1, 0), (3, 1, FROM_VELOCITY), (2, 3, 0), (2, 3, FROM_VELOCITY)),
+    2: ((2, 1, 1), (2, 2, 0), (2, 2, 1)),
+}
 # With more variables than this, only a quadratic is affordable.
 _MOST_FOR_ROUNDS = 6
 # Centres × variables, for few, some and many radial functions; and the width of the many.
@@ -100,6 +106,7 @@ class FlowSpecification:
     def _first_estimate(self, guess: InitialGuess) -> Estimate:
         """By regression on the smoother's derivative."""
         states, velocities = with_hidden(guess, self.hidden, self.hidden_start)
+        extent, states = extent_of(states), np.hstack([states, np.concatenate(guess.inputs)])
         dimension = states.shape[1]
         bumps = Gaussians.along_axes(states, _BUMPS if self.bumps else ())
         radial = Gaussians.covering(states, self.centres, self.width * np.sqrt(dimension / 3))
@@ -109,7 +116,6 @@ class FlowSpecification:
             outputs += [_linear_sensor(sensor, dimension) for sensor in range(guess.variables)]
 
         substeps = math.ceil(_STEPS_PER_CYCLE / max(guess.timescale, SHORTEST_FLOW_CYCLE))
-        extent = extent_of(states)
         dynamics = FlowDynamics(
             basis=basis,
             measured=guess.variables,
@@ -117,6 +123,7 @@ class FlowSpecification:
             substeps=substeps + _EXTRA_STEPS_IF_STIFF if self.stiff else substeps,
             extent=extent,
             bounds=widened(extent, _BOUNDS_MARGIN),
+            inputs=guess.training.inputs,
         )
         warmth = _FIRST_PROCESS_NOISE_IF_HIDDEN if self.hidden else _FIRST_PROCESS_NOISE
         return Estimate.from_guesses(
@@ -127,12 +134,17 @@ class FlowSpecification:
 def flow_rounds(guess: InitialGuess) -> list[list[FlowSpecification]]:
     """From the simplest. A round is needed only if those before it leave more than noise."""
     variables = guess.variables
-    if variables > _MOST_FOR_ROUNDS:
+    if variables + guess.training.inputs > _MOST_FOR_ROUNDS:
         return [[FlowSpecification(degree=2)]]
+    if guess.training.inputs and variables < FEWEST_COORDINATES:
+        # The drive stands in for one coordinate, so two are enough for chaos.
+        forms = _FORCED_FORMS[variables]
+        forced = [FlowSpecification(degree=degree, hidden=count, hidden_start=start) for degree, count, start in forms]
+        return [[FlowSpecification(degree=3)], forced]
     if variables < FEWEST_COORDINATES:
         partly_observed = [
             FlowSpecification(degree=2, hidden=_AMPLE_COORDINATES - variables, hidden_start=start)
-            for start in range(len(HIDDEN_STARTS))
+            for start in USUAL_STARTS
         ]
         partly_observed.append(FlowSpecification(degree=2, hidden=FEWEST_COORDINATES - variables))
         # Two variables may be the whole state of a limit cycle.
@@ -169,7 +181,7 @@ def _regress(
     gram, moments = design.T @ design, design.T @ velocities
     outputs, misfit = [], []
     for output, velocity in enumerate(velocities.T):
-        selected = _promising_terms(gram[:prunable, :prunable], moments[:prunable, output], degrees, basis.dimension)
+        selected = _promising_terms(gram[:prunable, :prunable], moments[:prunable, output], degrees, len(velocities.T))
         terms = np.r_[selected, prunable : len(basis)]
         unknowns = solve(gram[np.ix_(terms, terms)], _FIRST_RIDGE * precision[terms], moments[terms, output]).step
         misfit.append(np.mean((velocity - design[:, terms] @ unknowns) ** 2) + _LEAST_MISFIT)

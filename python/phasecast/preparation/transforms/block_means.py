@@ -9,7 +9,7 @@ import numpy as np
 from phasecast.arraytypes import FloatArray
 from phasecast.fields import FieldState
 from phasecast.preparation.interpolation import interpolate
-from phasecast.preparation.segment import Segment
+from phasecast.preparation.segment import Segment, lasting
 from phasecast.preparation.transforms.transform import Transform
 
 # The points that a cubic interpolation needs, and so the blocks to keep in hand beyond the samples wanted.
@@ -59,8 +59,8 @@ class BlockMeans(Transform):
     def past_needed(self, transformed_samples: int) -> int:
         return self.size * max(transformed_samples, _SPARE_BLOCKS)
 
-    def steps_needed(self, steps: int) -> int:
-        return steps // self.size + _SPARE_BLOCKS
+    def apply_to_plan(self, planned: FloatArray, past: Segment) -> FloatArray:
+        return self._means(lasting(planned, (len(planned) // self.size + _SPARE_BLOCKS) * self.size))
 
     def middles(self, segment: Segment) -> FloatArray:
         """The position in the segment of the middle of each block."""
@@ -69,16 +69,18 @@ class BlockMeans(Transform):
     def apply(self, segment: Segment) -> Segment:
         count, left_over = divmod(segment.span, self.size)
         measured = segment.on_grid()[left_over:].reshape(count, self.size, -1)
-        filled = segment.filled()[left_over:].reshape(count, self.size, -1)
-        means = np.where(np.isfinite(measured).any(axis=1), filled.mean(axis=1), np.nan)
-        return Segment(means, np.arange(count, dtype=float))
+        means = np.where(np.isfinite(measured).any(axis=1), self._means(segment.filled()[left_over:]), np.nan)
+        return Segment(means, np.arange(count, dtype=float), self._means(segment.inputs_on_grid()[left_over:]))
 
-    def undo_paths(self, paths: FloatArray, transformed_past: Segment, steps: int) -> FloatArray:
-        ahead, last = np.moveaxis(paths, -2, 0), transformed_past.values[-1]
+    def _means(self, rows: FloatArray) -> FloatArray:
+        return np.asarray(rows.reshape(len(rows) // self.size, self.size, rows.shape[1]).mean(axis=1))
+
+    def undo_paths(self, paths: FloatArray, past: Segment, planned: FloatArray) -> FloatArray:
+        ahead, last = np.moveaxis(paths, -2, 0), self.apply(past).values[-1]
         # The last block anchors the first samples. If it is missing, each path is carried back to it.
         anchor = np.where(np.isnan(last), 2 * ahead[0] - ahead[1], last)
         middles = self.size * np.arange(len(ahead) + 1, dtype=np.float64) - self._lag
-        fine = interpolate(middles, np.concatenate([anchor[None], ahead]), np.arange(1.0, steps + 1))
+        fine = interpolate(middles, np.concatenate([anchor[None], ahead]), np.arange(1.0, len(planned) + 1))
         return np.moveaxis(fine, 0, -2)
 
     def undo_signal(self, signal: FloatArray, segment: Segment) -> FloatArray:

@@ -118,9 +118,9 @@ class Reduction(Transform):
             # One sensor's gap should not blind the rest.
             bridged = np.column_stack([bridge_gaps(segment.positions, own, segment.positions) for own in values.T])
             values = np.where(2 * missing.sum(axis=1, keepdims=True) < used.sum(), bridged, values)
-        return Segment(values[:, used] @ self.encoder[used], segment.positions)
+        return segment.with_values(values[:, used] @ self.encoder[used])
 
-    def undo_paths(self, paths: FloatArray, transformed_past: Segment, steps: int) -> FloatArray:
+    def undo_paths(self, paths: FloatArray, past: Segment, planned: FloatArray) -> FloatArray:
         return np.array([self._decoded(path) for path in paths]) if paths.ndim > 2 else self._decoded(paths)
 
     def undo_signal(self, signal: FloatArray, segment: Segment) -> FloatArray:

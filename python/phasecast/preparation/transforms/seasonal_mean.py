@@ -1,6 +1,5 @@
 """Taking out what follows the clock alone: seasons, and a steady trend."""
 
-import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from phasecast.arraytypes import FloatArray
 from phasecast.fields import FieldState
-from phasecast.preparation.segment import Segment
+from phasecast.preparation.segment import Segment, positions_after
 from phasecast.preparation.transforms.transform import Transform
 
 # For each row; it only keeps waves that the record cannot tell apart from cancelling each other.
@@ -24,7 +23,10 @@ def waves(positions: FloatArray, frequencies: FloatArray) -> FloatArray:
 
 @dataclass(frozen=True, eq=False)
 class SeasonalMean(Transform):
-    """Subtracts level + slope × position + waves(position) @ amplitudes. A position is a time on the seasons' clock."""
+    """Subtracts level + slope × position + waves(position) @ amplitudes. A position is a time on the seasons' clock.
+
+    Its columns are the variables, and then any inputs: a regression on those is biased if they keep their seasons.
+    """
 
     frequencies: FloatArray
     amplitudes: FloatArray
@@ -35,7 +37,7 @@ class SeasonalMean(Transform):
     def fitted(cls, segments: Sequence[Segment], frequencies: FloatArray, *, trend: bool) -> "SeasonalMean":
         """By least squares."""
         positions = np.concatenate([segment.positions for segment in segments])
-        values = np.concatenate([segment.values for segment in segments])
+        values = np.concatenate([np.hstack([segment.values, segment.inputs]) for segment in segments])
         middle, span, terms = positions.mean(), np.ptp(positions) + 1, 2 * len(frequencies) + 2
         gram, moments = np.zeros((values.shape[1], terms, terms)), np.zeros((values.shape[1], terms))
         for first in range(0, len(positions), _ROWS_AT_ONCE):
@@ -63,13 +65,19 @@ class SeasonalMean(Transform):
         return self.fitted(segments, self.frequencies, trend=self.has_trend)
 
     def apply(self, segment: Segment) -> Segment:
-        return dataclasses.replace(segment, values=segment.values - self.at(segment.positions))
+        of_values, of_inputs = np.hsplit(self.at(segment.positions), [segment.values.shape[1]])
+        return Segment(segment.values - of_values, segment.positions, segment.inputs - of_inputs)
 
-    def undo_paths(self, paths: FloatArray, transformed_past: Segment, steps: int) -> FloatArray:
-        return paths + self.at(transformed_past.positions[-1] + np.arange(1.0, steps + 1))
+    def apply_to_plan(self, planned: FloatArray, past: Segment) -> FloatArray:
+        if not planned.size:
+            return planned
+        return planned - self.at(positions_after(past, len(planned)))[:, past.values.shape[1] :]
+
+    def undo_paths(self, paths: FloatArray, past: Segment, planned: FloatArray) -> FloatArray:
+        return paths + self.at(positions_after(past, len(planned)))[:, : paths.shape[-1]]
 
     def undo_signal(self, signal: FloatArray, segment: Segment) -> FloatArray:
-        return signal + self.at(segment.positions)
+        return signal + self.at(segment.positions)[:, : signal.shape[1]]
 
     def undo_noise(self, noise_sd: FloatArray) -> FloatArray:
         return noise_sd

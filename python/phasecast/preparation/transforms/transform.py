@@ -16,13 +16,18 @@ class Transform(abc.ABC):
         """The samples behind each transformed one."""
         return 1
 
+    @property
+    def memory(self) -> int:
+        """The earlier samples that each transformed one depends on."""
+        return 0
+
     def past_needed(self, transformed_samples: int) -> int:
         """The samples to start from, for a predictor that needs this many of its own."""
         return transformed_samples
 
-    def steps_needed(self, steps: int) -> int:
-        """The transformed samples to forecast, so as to give this many."""
-        return steps
+    def apply_to_plan(self, planned: FloatArray, past: Segment) -> FloatArray:
+        """The transformed inputs, with a row for each transformed sample that has to be forecast."""
+        return planned
 
     def refit(self, segments: Sequence[Segment]) -> "Transform":
         """The same transform, with anything in it that could foretell the data learned again from these."""
@@ -32,8 +37,8 @@ class Transform(abc.ABC):
     def apply(self, segment: Segment) -> Segment: ...
 
     @abc.abstractmethod
-    def undo_paths(self, paths: FloatArray, transformed_past: Segment, steps: int) -> FloatArray:
-        """Paths that continue a transformed past, as (..., steps, variables)."""
+    def undo_paths(self, paths: FloatArray, past: Segment, planned: FloatArray) -> FloatArray:
+        """Transformed paths, as (..., steps, variables), brought to those that follow this past and plan."""
 
     @abc.abstractmethod
     def undo_signal(self, signal: FloatArray, segment: Segment) -> FloatArray:
@@ -61,10 +66,26 @@ class PointwiseTransform(Transform):
     def inverse(self, transformed: FloatArray) -> FloatArray: ...
 
     def apply(self, segment: Segment) -> Segment:
-        return Segment(self.forward(segment.values), segment.positions)
+        return segment.with_values(self.forward(segment.values))
 
-    def undo_paths(self, paths: FloatArray, transformed_past: Segment, steps: int) -> FloatArray:
+    def undo_paths(self, paths: FloatArray, past: Segment, planned: FloatArray) -> FloatArray:
         return self.inverse(paths)
 
     def undo_signal(self, signal: FloatArray, segment: Segment) -> FloatArray:
         return self.inverse(signal)
+
+
+class InputTransform(Transform):
+    """One that changes only the known inputs, and so has nothing to undo."""
+
+    def undo_paths(self, paths: FloatArray, past: Segment, planned: FloatArray) -> FloatArray:
+        return paths
+
+    def undo_signal(self, signal: FloatArray, segment: Segment) -> FloatArray:
+        return signal
+
+    def undo_noise(self, noise_sd: FloatArray) -> FloatArray:
+        return noise_sd
+
+    def undo_field(self, start: FieldState) -> None:
+        return None
