@@ -45,7 +45,7 @@ def saved(tmp_path_factory, lorenz):
     sensors = lorenz.simulate(400, dt=0.03) @ rng.standard_normal((3, 8)) + 0.1 * rng.standard_normal((400, 8))
     pc.fit(sensors).save(folder / "sensors")
     pc.fit(counts).save(folder / "mixture")
-    pc.fit(rigs.delayed(0, 400), inputs="u", method=pc.StateSpace(order=2), seasons=[20]).save(folder / "rig")
+    pc.fit(rigs.delayed(0, 600), inputs="u", method=pc.StateSpace(order=2), seasons=[20]).save(folder / "rig")
     pc.fit(rigs.saturating(0, 300), inputs="u", method="direct").save(folder / "response")
     rotor = rigs.pendulum(0, 800)[["u", "angle"]]
     pc.fit(rotor, inputs="u", angles=["angle"], method=pc.DelayMap(window=4, centres=10)).save(folder / "rotor")

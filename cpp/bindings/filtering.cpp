@@ -26,10 +26,11 @@ void bind_filtering(py::module_& module) {
     py::class_<MapOutput>(module, "MapOutput")
         .def(py::init<Matrix, Basis, Matrix>(), "projection"_a, "basis"_a, "input_projection"_a);
     py::class_<FilterTask>(module, "FilterTask")
-        .def(py::init<Vector, Matrix, Vector, Vector, Vector, Vector, Vector, Index, bool, Matrix,
-                      std::optional<Index>, Matrix>(),
+        .def(py::init<Vector, Matrix, Vector, Vector, Vector, Vector, Vector, Index, bool, Matrix, Vector,
+                      bool, Matrix>(),
              "weights"_a, "measurements"_a, "times"_a, "start"_a, "start_variance"_a, "process_variance"_a,
-             "noise_variance"_a, "burn_in"_a, "smooth"_a, "inputs"_a, "free_run_from"_a, "gains"_a);
+             "noise_variance"_a, "burn_in"_a, "smooth"_a, "inputs"_a, "free_run_variance"_a, "keep_gains"_a,
+             "gains"_a);
     py::class_<Sensitivity>(module, "Sensitivity")
         .def(py::init<std::vector<Index>, std::vector<std::pair<Index, Matrix>>, int>(), "free"_a, "mixing"_a,
              "pool"_a);

@@ -9,9 +9,10 @@ template <class Model>
 void check_on_own_path(const Model& model, Index state, Index errors, Index measured, Index skipped,
                        const Execution& execution) {
     constexpr Index steps = 250;
+    const Matrix inputs = Matrix::Random((skipped > 0 ? skipped : state / measured) + steps, model.inputs);
     const Vector weights = 0.002 * Vector::Random(model.weight_count()), start = 0.3 * Vector::Random(state);
     const Matrix path = roll_out(model, weights.transpose(), start.transpose(), steps,
-                                 Matrix::Zero(steps, errors), execution);
+                                 Matrix::Zero(steps, errors), execution, inputs);
     FilterTask task{weights,
                     Matrix::Constant(skipped + steps, measured, std::nan("")),
                     Vector::LinSpaced(skipped + steps, 1, skipped + steps),
@@ -20,7 +21,8 @@ void check_on_own_path(const Model& model, Index state, Index errors, Index meas
                     Vector::Constant(errors, 1e-4),
                     Vector::Constant(measured, 0.01),
                     5,
-                    true};
+                    true,
+                    inputs};
     task.measurements.bottomRows(steps) = path;
     Sensitivity sensitivity{std::vector<Index>(weights.size()), {{2, Matrix::Random(3, 3)}}, 2};
     std::iota(sensitivity.free.begin(), sensitivity.free.end(), 0);
@@ -31,6 +33,15 @@ void check_on_own_path(const Model& model, Index state, Index errors, Index meas
     const Vector ones = Vector::Ones(weights.size());
     const Vector step = posterior(found.curvature, ones, ones, execution).value().step;
     check((found.curvature * step + step).isApprox(ones, 1e-6));
+    if (skipped > 0) {
+        task.smooth = false;
+        task.keep_gains = true;
+        task.gains = filter(model, task, {}, execution).gains;
+        task.keep_gains = false;
+        check(filter(model, task, sensitivity, execution).state.isApprox(found.state, 1e-9));
+        task.free_run_variance = Vector::Ones(measured);
+        check(std::abs(filter(model, task, sensitivity, execution).cost) < 1e-12);
+    }
     task.noise_variance.resize(0);
     check(throws<InputError>([&] { filter(model, task); }));
 }
@@ -55,11 +66,23 @@ int main() {
                                  Vector::Constant(d, 1.5),  d - 1, sensors};
             check_on_own_path(flow, d, d, d - 1, 1, execution);
         }
+        const FlowModel forced{
+            {powers(4), gaussians(4)}, 2, Vector::Constant(3, -1.5), Vector::Constant(3, 1.5), 2, {}, 1};
+        check_on_own_path(forced, 3, 3, 2, 1, execution);
+        for (const Index order : {1, 2, 8, 16}) {
+            check_on_own_path(StateSpaceModel{order, 3, 2, 5, 6}, order, order, 2, 1, execution);
+            check_on_own_path(StateSpaceModel{order, 0, 3, 0, 0}, order, order, 3, 1, execution);
+        }
         const Vector low = Vector::Constant(5, -9), high = -low;
         const MapOutput output{Matrix::Random(3, 10), {powers(3), gaussians(3), sigmoids}};
         check_on_own_path(MapModel{{output, output}, low.head(2), high.head(2)}, 10, 2, 2, 0, execution);
         check_on_own_path(AutoregressiveModel{0.1 * Matrix::Random(5, 10), low, high}, 10, 5, 5, 0,
                           execution);
+        const MapOutput driven{output.projection, output.basis, Matrix::Random(3, 18)};
+        check_on_own_path(MapModel{{driven, driven}, low.head(2), high.head(2), 3}, 10, 2, 2, 0, execution);
+        check_on_own_path(
+            AutoregressiveModel{0.1 * Matrix::Random(5, 10), low, high, 1, Matrix::Random(5, 3)}, 10, 5, 5, 0,
+            execution);
 
         const Matrix points = Matrix::Random(7, 4);
         const Matrix values = evaluate(output.basis, points.leftCols(3), execution);

@@ -193,7 +193,8 @@ class FilterTask:
         burn_in: int,
         smooth: bool,
         inputs: FloatArray,
-        free_run_from: int | None,
+        free_run_variance: FloatArray,
+        keep_gains: bool,
         gains: FloatArray,
     ) -> None: ...
 

@@ -124,10 +124,11 @@ struct FilterTask {
     bool smooth = false;
     /// The known inputs at each row. For a window, those of its samples come first.
     Matrix inputs = {};
-    /// From this row on the measurements are scored but correct nothing, and the result keeps the gains
-    /// before it. This and the next are not for a model of a window.
-    std::optional<Index> free_run_from = {};
-    /// Those of an earlier result, to be used again. The derivatives are then those of the cost exactly.
+    /// The rest are not for a model of a window, nor for smoothing. If this is given, the measurements after
+    /// the burn-in correct nothing, and the errors of that free run are scored with these variances.
+    Vector free_run_variance = {};
+    bool keep_gains = false;
+    /// Those of an earlier result, to be used again. With one measurement to a row, the derivatives are then exactly those of the cost.
     Matrix gains = {};
 };
 
@@ -152,7 +153,7 @@ struct FilterResult {
     Vector state;
     Matrix covariance;
     Matrix signal;
-    /// For each measurement that could correct the state: its gain on each entry, and its innovation's
+    /// If they were to be kept, for each measurement: its gain on each entry, and its innovation's
     /// variance.
     Matrix gains;
     /// d(state) / d(unknowns), and the Gauss–Newton equations: curvature * step = descent.

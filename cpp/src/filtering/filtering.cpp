@@ -90,6 +90,10 @@ void check(const Sensitivity& sensitivity, Index weights) {
     }
 }
 
+bool finds_its_own_gains(const FilterTask& task) {
+    return task.free_run_variance.size() == 0 && task.gains.size() == 0;
+}
+
 template <class Model>
 FilterResult checked_filter(const Model& model, const FilterTask& task,
                             const std::optional<Sensitivity>& sensitivity, const Execution& execution) {
@@ -100,12 +104,12 @@ FilterResult checked_filter(const Model& model, const FilterTask& task,
                 task.start_variance.size() == sizes.state,
             "The measurements, the start and the variances must fit the model.");
     check_inputs(task.inputs, sizes.window + task.measurements.rows(), model.inputs);
-    const Index rows = task.measurements.rows(),
-                corrected = std::min(task.free_run_from.value_or(rows), rows);
-    require(corrected >= 0 && (task.gains.size() == 0 || (task.gains.rows() == corrected * sizes.measured &&
-                                                          task.gains.cols() == sizes.state + 1)),
-            "The gains must be those of the rows before the free run.");
-    require(!task.smooth || (!task.free_run_from && task.gains.size() == 0),
+    require(task.free_run_variance.size() == 0 || task.free_run_variance.size() == sizes.measured,
+            "A free run needs a variance for each sensor.");
+    require(task.gains.size() == 0 ||
+                (task.gains.rows() == task.measurements.size() && task.gains.cols() == sizes.state + 1),
+            "The gains must be those of the same measurements.");
+    require(!task.smooth || finds_its_own_gains(task),
             "Only a filter that finds its own gains at every row can smooth.");
     if (sensitivity) check(*sensitivity, model.weight_count());
     return kernels<ModelKernels<Model>>(execution.simd)
@@ -118,8 +122,8 @@ FilterResult checked_window_filter(const Model& model, const FilterTask& task,
                                    const Execution& execution) {
     require(!sensitivity || std::ssize(sensitivity->free) == model.weight_count(),
             "A model of a window cannot hold some of its weights fixed.");
-    require(!task.free_run_from && task.gains.size() == 0,
-            "A model of a window finds its own gains at every row.");
+    require(finds_its_own_gains(task) && !task.keep_gains,
+            "A model of a window has no free run, and keeps no gains.");
     return checked_filter(model, task, sensitivity, execution);
 }
 

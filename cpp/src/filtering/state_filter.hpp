@@ -22,12 +22,11 @@ class StateFilter {
 public:
     FilterResult run(const Execution& execution) {
         const Index rows = task_.measurements.rows();
-        if (task_.free_run_from && task_.gains.size() == 0)
-            gains_.setZero(std::min(*task_.free_run_from, rows) * sensors_, order_ + 1);
+        if (task_.keep_gains) gains_.setZero(rows * sensors_, order_ + 1);
         for (Index row = 0; row < rows; ++row) {
             if (row % 256 == 255) execution.report(static_cast<double>(row) / static_cast<double>(rows));
             if (task_.smooth) footprint_ = {}, footprint_.tangent = identity();
-            runs_free_ = row >= task_.free_run_from.value_or(rows);
+            runs_free_ = task_.free_run_variance.size() > 0 && row >= task_.burn_in;
             if (row > 0) self().predict(row);
             tracks_covariance() ? correct(row) : follow(row);
             if (task_.smooth) leave_footprint();
@@ -183,7 +182,8 @@ private:
         const bool needs_gradients = stride_ > 0 || (sensors_ > 1 && !runs_free_);
         self().read(row, x_, readings.data(), needs_gradients ? &gradients : nullptr);
         for (Index i = 0; i < sensors_; ++i) {
-            double error = task_.measurements(row, i) - readings[i], expected = task_.noise_variance[i];
+            double error = task_.measurements(row, i) - readings[i],
+                   expected = runs_free_ ? task_.free_run_variance[i] : 0;
             if (std::isnan(error)) continue;
             if (runs_free_ && stride_ > 0) self().differentiate_reading(i, gradients[i]);
             if (!runs_free_) {

@@ -78,8 +78,9 @@ class Backtest:
 
     def relative(self, error: FloatArray) -> FloatArray:
         """An error by lead, as the root mean square over the variables in standard deviations."""
-        spread = np.nanstd(np.concatenate(self.recording.runs), axis=0)
-        varies = spread > _ROUNDING * np.abs(np.nanmean(self.recording.runs[0], axis=0))
+        runs = self.recording.outputs.runs
+        spread = np.nanstd(np.concatenate(runs), axis=0)
+        varies = spread > _ROUNDING * np.abs(np.nanmean(runs[0], axis=0))
         return np.sqrt(np.mean((error.reshape(len(error), -1)[:, varies] / spread[varies]) ** 2, axis=1))
 
     def to_frame(self) -> Any:
@@ -103,7 +104,7 @@ class Backtest:
         scores |= {f"{name} error": error for name, error in self.baselines.items()}
         scores |= {f"{name} CRPS": crps for name, crps in self.baseline_crps.items()}
         table = np.stack(list(scores.values()), axis=-1).reshape(len(self.error), -1)
-        columns = [f"{name} {score}" for name in self.recording.names for score in scores]
+        columns = [f"{name} {score}" for name in self.recording.output_names for score in scores]
         return pd.DataFrame(table, pd.Index(self.leads, name="lead"), columns)
 
     def plot(self) -> Any:

@@ -157,7 +157,7 @@ def backtest(
         )
         groups = np.array_split(np.arange(len(chosen)), min(checks.whole("fits", fits), len(chosen)))
         by_fit = execution.distribute(scorer, [[chosen[k] for k in group] for group in groups], executor)
-        return _summarise(recording.outputs, scorer, chosen, [outcome for part in by_fit for outcome in part])
+        return _summarise(recording, scorer, chosen, [outcome for part in by_fit for outcome in part])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

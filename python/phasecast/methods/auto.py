@@ -34,7 +34,7 @@ from phasecast.predictor import Predictor
 from phasecast.preparation.training import FEWEST_CYCLES, FEWEST_FOR_NONLINEAR, Training
 from phasecast.preparation.transforms.reduction import MOST_DIRECTIONS, Reduction
 
-# With more variables than these, delay maps cost too much, and so do hidden coordinates.
+# With more variables than these, delay maps cost too much, and so do hidden coordinates. The first bounds inputs too.
 _MOST_FOR_MAPS, _MOST_FOR_HIDDEN = 8, 4
 # Hidden coordinates are slow to fit. They are tried if a map leads an autoregression by this many nats a measurement
 # and has less process noise than measurement noise; or if there is next to no noise, since evidence then misleads.
@@ -97,7 +97,7 @@ def _exact_driven_flow(whole: View) -> Predictor | None:
 
 def _nonlinear_views(whole: View) -> Iterator[View]:
     """The sensors that are not mere noise, unless they are many; and the few directions that say as much, if any."""
-    if whole.training.samples < FEWEST_FOR_NONLINEAR:
+    if whole.training.samples < FEWEST_FOR_NONLINEAR or whole.training.inputs > _MOST_FOR_MAPS:
         return
     for view in whole.both_ways():
         if not _never_returns(view.training):

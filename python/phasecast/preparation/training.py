@@ -29,7 +29,7 @@ FEWEST_FOR_NONLINEAR, FEWEST_CYCLES = 60, 4
 #: Standardised values are rounded, so this near a floor is on it.
 ON_FLOOR = 1e-8
 # Choices are made on this many samples, or this many cycles if that is more, in so many blocks.
-_TRIAL_SAMPLES, _TRIAL_CYCLES, _TRIAL_BLOCKS = 6000, 40, 3
+TRIAL_SAMPLES, _TRIAL_CYCLES, _TRIAL_BLOCKS = 6000, 40, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -255,7 +255,7 @@ class Training:
 
     def trial_part(self) -> "Training":
         """As much as choices are made on: of a long record, a few long blocks from all over it, the last at its end."""
-        samples = max(_TRIAL_SAMPLES, round(_TRIAL_CYCLES * self.cycle))
+        samples = max(TRIAL_SAMPLES, round(_TRIAL_CYCLES * self.cycle))
         if self.samples <= samples:
             return self
         size = samples // _TRIAL_BLOCKS

@@ -29,10 +29,10 @@ class FilterInput:
         The state to begin from, and the variance of each of its entries.
     burn_in
         How many first rows only find the state, and are not scored.
-    free_run_from
-        The row from which the measurements are still scored, but no longer correct the state.
-    gains
-        Those of an earlier run over the rows before that, which are then used in place of the filter's own.
+    free_run_variance
+        If given, the measurements after the burn-in correct nothing, and their errors are scored with these variances.
+    keep_gains, gains
+        Whether the result is to keep its gains; and those of an earlier result, to use in place of the filter's own.
     """
 
     measurements: FloatArray
@@ -41,7 +41,8 @@ class FilterInput:
     start: FloatArray
     start_variance: FloatArray
     burn_in: int
-    free_run_from: int | None = None
+    free_run_variance: FloatArray = field(default_factory=lambda: np.zeros(0))
+    keep_gains: bool = False
     gains: FloatArray = field(default_factory=no_columns)
 
 

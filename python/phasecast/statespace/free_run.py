@@ -26,10 +26,13 @@ _ROUND = Schedule(
 _FIRST_RUNG = 13
 #: The same for a fit that stops where the evidence does.
 ANNEALING = replace(_ROUND, steps=8, ladder=_ROUND.ladder[_FIRST_RUNG - 5 :])
-# Errors that are alike from one row to the next count as fewer, up to this correlation.
-_MOST_PERSISTENCE = 0.9
+# Errors that are alike from one row to the next count as fewer; but a variable's count as at least this many, unless
+# that leaves each standing for fewer rows than the second.
+_FEWEST_INDEPENDENT, _USUAL_REDUNDANCY = 50, 10
 # The process variance stays well under that at which a filter gives up.
 _MOST_PROCESS_VARIANCE, _NOISE_VARIANCES = 0.1, (1e-12, 40.0)
+# In standard deviations, as the filter has it.
+_OUTLIER = 5
 # The ratios that are tried for the finished model's filter.
 _RATIOS = 10.0 ** np.array([-12, -8, -6, -4, -3, -2, -1, 0, 1, 2])
 
@@ -52,28 +55,18 @@ class FreeRun:
     errors: FloatArray
     redundancy: FloatArray
     complexity: float
-    scored: int
-
-    @property
-    def error(self) -> float:
-        """Over all the variables, each counting by its ratios."""
-        return float(np.exp(np.log(self.errors).mean()))
-
-    def evidence(self, redundancy: float) -> float:
-        """Fits to the same data are comparable at the same redundancy."""
-        return float(-0.5 * (self.scored / redundancy * np.log(self.error) + self.complexity))
 
 
 def anneal_to_free_run(start: Estimate, data: FitData, rounds: int) -> FreeRun | None:
     """None if the fit diverges. `rounds` are those of the free run itself."""
     descent = Descent(start, data, _ROUND, _FIRST_RUNG)
-    descent.inputs = [replace(given, free_run_from=len(given.measurements)) for given in descent.inputs]
+    descent.inputs = [replace(given, keep_gains=True) for given in descent.inputs]
     ratio, before = min(_ratio_of(start.kalman), _WARMEST), 0.0
     estimate, warmest = replace(start, groups=np.full(len(start.groups), FIXED)), None
     try:
         while warmest is None or ratio > _COLDEST:
             estimate = _at_ratio(estimate, ratio, estimate.noise_variance)
-            estimate = descent.run_stage(_tempered(estimate, descent.inputs), 0)
+            estimate = descent.run_stage(_with_tempered_variances(estimate, descent.inputs), 0)
             errors = descent.latest.excess * estimate.noise_variance
             warmest = warmest or _at_ratio(estimate, ratio, errors)
             if ratio < _COOL and errors.mean() < _STILL_GUIDED * before:
@@ -86,36 +79,35 @@ def anneal_to_free_run(start: Estimate, data: FitData, rounds: int) -> FreeRun |
 
 def fit_free_run(start: Estimate, data: FitData, rounds: int) -> FreeRun | None:
     """From weights that already give one. Its variances serve only to find the start."""
-    descent = Descent(start, data, _ROUND, _FIRST_RUNG)
-    estimate, whole = _at_ratio(start, _COLDEST, np.ones_like(start.noise_variance)), descent.inputs
+    descent, estimate = Descent(start, data, _ROUND, _FIRST_RUNG), start
     try:
         for number in range(rounds):
-            starting = replace(start.kalman, weights=estimate.kalman.weights)
-            descent.inputs = [_released(given, starting) for given in whole]
-            estimate = descent.run_stage(_tempered(estimate, descent.inputs), 0)
+            found = _finite(free_run_likelihood(estimate, data))
+            variance = (found.excess * _redundancy(found)).clip(*_NOISE_VARIANCES)
+            descent.inputs = [replace(given, free_run_variance=variance) for given in descent.inputs]
+            estimate = descent.run_stage(estimate, 0)
             if descent.is_settled and number:
                 break
+        found = _finite(free_run_likelihood(estimate, data))
     except FloatingPointError:
         return None
-    # With so much noise, no error is written off as an outlier.
-    plain = replace(estimate.kalman, noise_variance=np.ones_like(start.noise_variance))
-    starting = replace(start.kalman, weights=plain.weights)
-    found = Likelihood.of(plain, [_released(given, starting) for given in whole])
-    if not np.isfinite(found.cost):
-        return None
     return FreeRun(
-        estimate=replace(
-            start,
-            unknowns=estimate.unknowns,
-            prior_precision=estimate.prior_precision,
-            evidence=0.0,
-            scored=found.scored,
-        ),
+        estimate=replace(estimate, evidence=-0.5 * found.cost, scored=found.scored),
         errors=np.maximum(found.excess, _NOISE_VARIANCES[0]),
         redundancy=_redundancy(found),
         complexity=descent.occam_factor + float(estimate.prior_precision @ estimate.unknowns**2),
-        scored=found.scored,
     )
+
+
+def free_run_likelihood(estimate: Estimate, data: FitData) -> Likelihood:
+    """Its excess is each variable's mean squared error. Any that is 5 standard deviations or more counts as that."""
+    unit = np.ones_like(estimate.noise_variance)
+    found = Likelihood.of(
+        estimate.kalman, [replace(own, free_run_variance=unit) for own in data.inputs_for(estimate.kalman)]
+    )
+    # The filter leaves outliers out of the excess.
+    lost = found.outliers / max(found.scored, 1)
+    return replace(found, excess=(1 - lost) * found.excess + lost * _OUTLIER**2)
 
 
 def with_likeliest_variances(estimate: Estimate, data: FitData) -> Estimate:
@@ -128,11 +120,10 @@ def with_likeliest_variances(estimate: Estimate, data: FitData) -> Estimate:
     return min(tried, key=lambda pair: np.nan_to_num(pair[0], nan=np.inf))[1]
 
 
-def _released(given: FilterInput, starting: KalmanFilter) -> FilterInput:
-    """With the gains that this filter has over the burn-in, and a free run from there."""
-    rows = min(given.burn_in, len(given.measurements))
-    first = replace(given, measurements=given.measurements[:rows], inputs=given.inputs[:rows], free_run_from=rows)
-    return replace(given, free_run_from=rows, gains=starting.run(first).gains)
+def _finite(likelihood: Likelihood) -> Likelihood:
+    if not np.isfinite(likelihood.cost):
+        raise FloatingPointError("The filter has diverged.")
+    return likelihood
 
 
 def _ratio_of(kalman: KalmanFilter) -> float:
@@ -147,18 +138,17 @@ def _at_ratio(estimate: Estimate, ratio: float, noise_variance: FloatArray) -> E
 
 
 def _redundancy(likelihood: Likelihood) -> FloatArray:
-    persistence = likelihood.persistence.clip(0, _MOST_PERSISTENCE)
-    return np.asarray((1 + persistence) / (1 - persistence))
+    persistence = likelihood.persistence.clip(0, 1 - 1e-9)
+    most = max(likelihood.scored / len(persistence) / _FEWEST_INDEPENDENT, _USUAL_REDUNDANCY)
+    return np.minimum((1 + persistence) / (1 - persistence), most)
 
 
-def _tempered(estimate: Estimate, inputs: list[FilterInput]) -> Estimate:
+def _with_tempered_variances(estimate: Estimate, inputs: list[FilterInput]) -> Estimate:
     """With variances as large as the errors, times their redundancy. The gains stay as they are."""
     ratio = _ratio_of(estimate.kalman)
     # Errors that count as outliers add nothing to the excess, so a large change is made in steps.
     for _ in range(4):
-        likelihood = Likelihood.of(estimate.kalman, inputs)
-        if not np.isfinite(likelihood.cost):
-            raise FloatingPointError("The filter has diverged.")
+        likelihood = _finite(Likelihood.of(estimate.kalman, inputs))
         factor = likelihood.excess * _redundancy(likelihood)
         estimate = _at_ratio(estimate, ratio, estimate.noise_variance * factor)
         if factor.max() < 10:

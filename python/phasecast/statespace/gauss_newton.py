@@ -81,7 +81,8 @@ class Descent:
     Attributes
     ----------
     inputs
-        What the filter is given. Where one has a free run, each step is tried with the gains held.
+        What the filter is given. If they keep their gains, each step is tried with those held: far from the
+        likeliest variances, the gains' own change would mislead it.
     latest, occam_factor, is_settled
         After a stage: its last likelihood, the logarithm of how far the data narrow the prior, squared, and whether
         it ended for lack of progress.
@@ -136,11 +137,12 @@ class Descent:
     ) -> tuple[Estimate, Likelihood] | None:
         """A step that lowers the cost, starting about as carefully as the last one had to."""
         curvature = likelihood.curvature
-        held = [
-            replace(given, gains=gains) if gains.size else given
-            for given, gains in zip(self.inputs, likelihood.gains, strict=True)
-        ]
-        holds_gains, ladder = any(given.gains.size for given in held), self._schedule.ladder
+        holds_gains, ladder = self.inputs[0].keep_gains, self._schedule.ladder
+        held = self.inputs
+        if holds_gains:
+            held = [
+                replace(own, keep_gains=False, gains=gains) for own, gains in zip(held, likelihood.gains, strict=True)
+            ]
         for damping, length in ladder[self._rung :]:
             stiffer = estimate.prior_precision * (1 + damping) + _CURVATURE_DAMPING * damping * curvature.diagonal()
             step = solve(curvature, stiffer, downhill).step if damping else posterior.step

@@ -69,7 +69,8 @@ class KalmanFilter:
             burn_in=given.burn_in,
             smooth=smooth,
             inputs=given.inputs,
-            free_run_from=given.free_run_from,
+            free_run_variance=given.free_run_variance,
+            keep_gains=given.keep_gains,
             gains=given.gains,
         )
         return self.dynamics.native.filter(task, sensitivity, execution.native())

@@ -57,8 +57,8 @@ class Likelihood:
 
     Attributes
     ----------
-    cost, scored
-        Minus twice the log likelihood, up to a constant, and the number of measurements that it is of.
+    cost, scored, outliers
+        Minus twice the log likelihood, up to a constant; the measurements that it is of; and the outliers among them.
     excess
         The factor by which each variable's squared innovations exceed their expected size.
     persistence
@@ -66,11 +66,12 @@ class Likelihood:
     curvature, descent
         The Gauss–Newton step solves curvature @ step = descent. Both are empty without a sensitivity.
     gains
-        For each input that says where its free run begins, those of the rows before that.
+        For each input, if it asks for them to be kept.
     """
 
     cost: float
     scored: int
+    outliers: int
     excess: FloatArray
     persistence: FloatArray
     curvature: FloatArray
@@ -87,17 +88,18 @@ class Likelihood:
         first = next(parts)
         cost, scored, scatter, precision = first.cost, first.scored, first.scatter, first.precision
         curvature, descent, products = first.curvature, first.descent, first.persistence
-        gains = [first.gains]
+        gains, outliers = [first.gains], first.outliers
         for part in parts:
             gains.append(part.gains)
             cost, scored = cost + part.cost, scored + part.scored
             scatter, precision = scatter + part.scatter, precision + part.precision
             curvature, descent = curvature + part.curvature, descent + part.descent
-            products = products + part.persistence
+            products, outliers = products + part.persistence, outliers + part.outliers
         excess = (scatter + _TINY) / (precision + _TINY)
         return cls(
             cost=cost,
             scored=scored,
+            outliers=outliers,
             excess=excess,
             persistence=products / (scatter + _TINY),
             curvature=curvature,

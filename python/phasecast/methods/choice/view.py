@@ -41,10 +41,10 @@ class View:
             return self
         return View(self.training.transformed(transform), (*self.transforms, transform), self.burn_in)
 
-    def at_a_sensible_rate(self) -> "View":
-        """In the coarsest block means that lose nothing but noise."""
+    def at_a_sensible_rate(self, most: int | None = None) -> "View":
+        """In the coarsest block means that lose nothing but noise, of at most so many samples."""
         longest = max(segment.span for segment in self.training.segments)
-        largest = int(min(self.training.timescale / _BLOCKS_PER_OSCILLATION, longest / _FEWEST_BLOCKS))
+        largest = int(min(self.training.timescale / _BLOCKS_PER_OSCILLATION, longest / _FEWEST_BLOCKS, most or longest))
         if largest < 2:
             return self
         return self.through(BlockMeans.coarsest(max(self.guess.smoothed, key=len), self.guess.noise_variance, largest))

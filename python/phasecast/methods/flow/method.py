@@ -65,9 +65,10 @@ class Flow:
         checks.setting("degree", self.degree, most=highest_degree)
         checks.setting("centres", self.centres, least=0, most=_MOST_RADIAL_WEIGHTS // variables)
         checks.setting("hidden", self.hidden, least=0, most=min(MOST_HIDDEN, MOST_COORDINATES - variables))
-        return chosen_among(
-            [self._candidates(own.at_a_sensible_rate()) for own in View(training).both_ways()], training
-        )
+        first, *others = View(training).both_ways()
+        room = MOST_COORDINATES - int(self.hidden or 0)
+        views = [first, *(own for own in others if own.training.variables + own.training.inputs <= room)]
+        return chosen_among([self._candidates(own.at_a_sensible_rate()) for own in views], training)
 
     def _candidates(self, view: View) -> list[Candidate]:
         given: dict[str, Any] = {name: int(value) for name, value in vars(self).items() if value is not None}

@@ -24,6 +24,8 @@ _MEMORY, _MOST_SAMPLES = 1000, 200_000
 _ROUNDS_ON_PART, _MOST_ROUNDS, _MOST_WORK = 2, 16, 1.5e11
 # A free run's spread is found from this many paths of at most so many steps, and corrected within these factors.
 _PROBE_PATHS, _PROBE_STEPS, _SPREADS = 8, 2000, (0.1, 30)
+# Members stay within this many median absolute deviations of their median.
+_MOST_DEVIATIONS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +86,11 @@ class Committee:
 
     def members(self, query: Query, count: int, spread: float, rng: np.random.Generator) -> FloatArray:
         shares = np.full(len(self.fits), 1 / len(self.fits))
-        return pooled_members([own.members for own in self.fits], shares, query.recent(_MEMORY), count, spread, rng)
+        paths = pooled_members([own.members for own in self.fits], shares, query.recent(_MEMORY), count, spread, rng)
+        # A fit that blows up for this plan is outvoted, and must not set the spread of all.
+        middle = np.median(paths, axis=0)
+        reach = _MOST_DEVIATIONS * np.median(np.abs(paths - middle), axis=0)
+        return np.asarray(paths.clip(middle - reach, middle + reach))
 
     def denoise(self, segment: Segment) -> FloatArray:
         return middle_of(np.array([own.estimate.kalman.denoise(segment, _MEMORY) for own in self.fits]))

@@ -20,7 +20,9 @@ from phasecast.statespace.subspace import LinearModel, Subspace
 # The spread of a random ridge function's argument, and of its offset.
 _ARGUMENT_SD, _OFFSET_SD = 0.7, 0.7
 # How sharply the first ridge functions of some forms turn, for each standard deviation of what they act on.
-_SATURATION, _RECTIFIER, _FRICTION = 2.0, 10.0, 30.0
+_SATURATION, _RECTIFIER, _FRICTION, _STEP = 2.0, 10.0, 30.0, 4.0
+# Steps lie within so many standard deviations of a rate.
+_KNOTS = 1.3
 # The ridge functions' weights in the state's rows share a prior, and so do those in the readings' rows.
 _STATE_GROUP, _READING_GROUP = 0, 1
 # The ridge functions that a model gains when it grows.
@@ -105,7 +107,13 @@ class Form:
     def first_estimate(self, rig: Rig) -> Estimate:
         order, rng = self.order, np.random.default_rng([self.order, self.ridges, self.seed])
         if self.structure is Structure.INTEGRATING:
-            return _integrating(rig.of_rates.linear_model(order - rig.variables), rig.rate_scale, self.ridges, rng)
+            return _integrating(
+                rig.of_rates.linear_model(order - rig.variables),
+                rig.rate_scale,
+                self.ridges,
+                rng,
+                spaced=self.seed % 2 == 1,
+            )
         if self.structure is Structure.RECTIFIED:
             assert rig.signed
             return _rectified(rig.of_signed_values.linear_model(order), rig.signed.floor, self.ridges, rng)
@@ -182,8 +190,13 @@ def _rectified(signed: LinearModel, floor: float, ridges: int, rng: np.random.Ge
     return draft.estimate()
 
 
-def _integrating(rates: LinearModel, scale: FloatArray, ridges: int, rng: np.random.Generator) -> Estimate:
-    """The last entries of the state are the variables, and the first ridge functions are the signs of their rates."""
+def _integrating(
+    rates: LinearModel, scale: FloatArray, ridges: int, rng: np.random.Generator, *, spaced: bool
+) -> Estimate:
+    """The last entries of the state are the variables, and the first ridge functions are the signs of their rates.
+
+    If they are `spaced`, the others are steps along those rates, which can follow any curve of friction.
+    """
     inner, variables = len(rates.process_variance), len(scale)
     order, sums = inner + variables, slice(inner, inner + variables)
     weights = np.pad(np.insert(rates.weights, [inner] * variables, 0, axis=1), ((0, variables), (0, 0)))
@@ -193,12 +206,18 @@ def _integrating(rates: LinearModel, scale: FloatArray, ridges: int, rng: np.ran
     # A rate's residual is either a true change, or the noise of the two values that it is from.
     left = rates.noise_variance * scale**2 / 2
     draft = _Draft.of(LinearModel(weights, np.r_[rates.process_variance, left], left), ridges, rng)
-    draft.free_mixing[:, sums] = draft.free_mixing[order:] = draft.free_mixing[sums, weights.shape[1] :] = False
+    draft.free_mixing[:, sums] = draft.free_mixing[order:] = False
     draft.free_mixing[order:, sums] = np.eye(variables)
-    # The ridge functions see only the states of the rates, and the constant.
-    draft.free_directions[:, inner:-1] = False
+    draft.free_directions[:, sums] = False
+    # Friction does not depend on the inputs, but any other ridge function may.
+    draft.free_directions[: ridges if spaced else variables, order:-1] = False
     for variable in range(min(variables, draft.sigmoids)):
         draft.sharpen(variable, unit_rates[variable], _FRICTION)
+    if spaced:
+        draft.sigmoids = ridges
+        for ridge, knot in enumerate(np.sort(rng.uniform(-_KNOTS, _KNOTS, max(ridges - variables, 0))), variables):
+            draft.sharpen(ridge, unit_rates[ridge % variables], _STEP)
+            draft.directions[ridge, -1] -= _STEP * knot
     return draft.estimate()
 
 

@@ -16,12 +16,11 @@ from phasecast.methods.ridges.committee import Committee
 from phasecast.methods.ridges.forms import Form, Rig, Structure
 from phasecast.methods.ridges.search import MOST_ORDER, affordable, best_free_runs, usual_forms
 from phasecast.predictor import Predictor
-from phasecast.preparation.training import Training
+from phasecast.preparation.training import TRIAL_SAMPLES, Training
 from phasecast.preparation.transforms.dead_time import DeadTime
 from phasecast.statespace.free_run import ANNEALING
 from phasecast.statespace.gauss_newton import anneal
 from phasecast.statespace.initial_guess import InitialGuess
-from phasecast.statespace.likelihood import FitData
 
 MOST_VARIABLES, FEWEST_SAMPLES = 8, 40
 _MOST_RIDGES = 32
@@ -78,7 +77,7 @@ class StateSpace:
         if not search.follows_the_record:
             view = whole.forced_by_the_seasons()
             rig = Rig(view.guess.data)
-            general = [form for form in _forms(rig, given) if form.structure is Structure.GENERAL]
+            general = [form for form in _forms(training.variables, given) if form.structure is Structure.GENERAL]
             guided = execution.map_in_threads(view.learn, [_Guided(form, rig) for form in affordable(general, rig)])
             survivors, count = survivors + screened(guided), count + len(guided)
         return weighed(survivors, PlainLinear().fit(training), training, candidates=count)
@@ -94,17 +93,21 @@ class FreeRunSearch:
 
     @classmethod
     def of(cls, whole: View, **given: int) -> "FreeRunSearch":
-        dead_time = DeadTime.found_in(whole.training.segments)
-        views = [own.forced_by_the_seasons() for own in ([whole, whole.through(dead_time)] if dead_time else [whole])]
-        burn_in = max(min(_BURN_IN, whole.training.trial_part().typical_span // _BURN_INS_PER_SEGMENT), 1)
-        found, count = [], 0
-        for view in views:
-            rig = Rig(FitData.of(view.training.trial_part(), burn_in))
-            fits, tried = best_free_runs(_forms(rig, given), rig, grow="ridges" not in given)
-            found, count = [*found, (view, fits)] if fits else found, count + tried
+        # A free run is as good at any rate, so it is coarsened only to keep many slow cycles within the usual work.
+        coarse = whole.forced_by_the_seasons().at_a_sensible_rate(
+            -(-whole.training.trial_part().samples // TRIAL_SAMPLES)
+        )
+        dead_time = DeadTime.found_in(coarse.training.segments, whole.training.inputs)
+        views = [coarse, coarse.through(dead_time)] if dead_time else [coarse]
+        burn_in = max(min(_BURN_IN, coarse.training.trial_part().typical_span // _BURN_INS_PER_SEGMENT), 1)
+        forms, grow = _forms(whole.training.variables, given), "ridges" not in given
+        searches = [best_free_runs(forms, view.training.trial_part(), burn_in, grow=grow) for view in views]
+        count = sum(count for _, count in searches)
+        found = [(view, kept) for view, (kept, _) in zip(views, searches, strict=True) if kept]
         if not found:
             return cls(survivors=[], count=count, follows_the_record=False)
-        view, fits = min(found, key=lambda own: np.median([fit.error for fit in own[1]]))
+        view, kept = min(found, key=lambda pair: np.median([own.held_back_error for own in pair[1]]))
+        fits = [own.fit for own in kept]
         committee = Committee.of(fits, view.training.trial_part(), burn_in)
         # A free run can be fitted to one chaotic path. Its members then spread more widely than it erred.
         narrowing = min(float(np.median([own.spread for own in committee.fits])), 1)
@@ -114,8 +117,8 @@ class FreeRunSearch:
         return cls(survivors=[survivor], count=count, follows_the_record=bool(left < _LEFT_BY_FREE_RUN))
 
 
-def _forms(rig: Rig, given: dict[str, Any]) -> list[Form]:
-    return [dataclasses.replace(form, **given) for form in usual_forms(rig)]
+def _forms(variables: int, given: dict[str, Any]) -> list[Form]:
+    return [dataclasses.replace(form, **given) for form in usual_forms(variables)]
 
 
 @dataclass(frozen=True)

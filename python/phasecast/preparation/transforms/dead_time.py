@@ -24,12 +24,12 @@ class DeadTime(InputTransform):
     delays: IntArray
 
     @classmethod
-    def found_in(cls, segments: Sequence[Segment]) -> "DeadTime | None":
-        """None if no input seems to have any."""
+    def found_in(cls, segments: Sequence[Segment], count: int) -> "DeadTime | None":
+        """Among the first `count` inputs; None if none seems to have any."""
         longest = max(segments, key=len)[-_MOST_ROWS:]
         values, inputs = longest.filled(), longest.inputs_on_grid()
         reach = min(_LONGEST, len(values) // _RUN_PARTS)
-        if reach <= _SHORTEST or not inputs.size:
+        if reach <= _SHORTEST or not count:
             return None
         past, lagged = (sliding_window_view(own, _ORDER + 1, axis=0) for own in (values, inputs))
         present, past = past[reach:, :, -1], past[reach:, :, :-1].reshape(len(past) - reach, -1)
@@ -42,7 +42,7 @@ class DeadTime(InputTransform):
             return float(np.exp(np.log((errors**2).mean(axis=0) + _RIDGE).mean()))
 
         delays = np.zeros(inputs.shape[1], int)
-        for alone in np.eye(len(delays), dtype=int):
+        for alone in np.eye(count, len(delays), dtype=int):
             misfits = np.array([misfit(delays + delay * alone) for delay in range(reach)])
             if misfits.argmin() >= _SHORTEST and misfits.min() < _LEFT * misfits[0]:
                 delays += (misfits.argmin() - _MARGIN) * alone
