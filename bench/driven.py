@@ -5,8 +5,8 @@
 FOLDER holds each rig as a .npz file with the arrays "train" and "test", whose first columns are the inputs. The index
 may give, for each rig's name, its number of "inputs" (by default 1) and the errors of its "peers".
 
-A model learns from "train". From the first 50 rows of "test" and all its inputs, it forecasts the rest. The error is the
-root mean square, in the data's units and in standard deviations of the test.
+A model learns from "train". From the first 50 rows of "test" and all its inputs, it forecasts the rest. The error is
+the root mean square, in the data's units and in standard deviations of the test.
 """
 
 import argparse

@@ -8,6 +8,7 @@ import phasecast as pc
 import pytest
 import rigs
 from numpy.testing import assert_allclose
+from phasecast.preparation.influence import influential_inputs
 from seeds import median_over_seeds
 
 
@@ -80,12 +81,17 @@ def test_duffings_equations_are_printed_with_the_input_in_its_own_units():
     assert_allclose(median_over_seeds(terms), [1, 1, 0.3, 0.05, 1], rtol=0.02)
 
 
+def used(outputs, inputs):
+    outputs, inputs = (np.reshape(own, (len(own), -1)) for own in (outputs, inputs))
+    return influential_inputs([pc.Segment(outputs / outputs.std(axis=0), np.arange(len(inputs), dtype=float), inputs)])
+
+
 def test_an_input_that_is_noise_is_seldom_used(lorenz):
     def is_used(seed):
         rng = np.random.default_rng(seed)
         record = lorenz.simulate(800, dt=0.03, noise=0.2, seed=seed)[:, : 1 + seed % 3]
         noise = rigs.smooth_noise(rng, 800, 0.1) if seed % 2 else rng.standard_normal(800)
-        return pc.fit(np.c_[noise, record], inputs=[0], method=pc.Linear(order=1)).training.inputs
+        return len(used(record, noise))
 
     assert sum(map(is_used, range(60))) <= 3
 
@@ -94,6 +100,8 @@ def test_an_input_that_is_not_used_changes_nothing(lorenz, rng):
     record, noise = lorenz.simulate(600, dt=0.03, noise=0.2), rng.standard_normal(650)
     model = pc.fit(np.c_[noise[:600], record], inputs=[0])
     assert '"x1" shows no effect' in model.describe()["data"]
+    assert [own.kind for own in model.forecast(50, planned=noise[600:]).findings] == ["input not used"]
+    assert pc.fit(np.c_[noise[:600], record], inputs=[0], method="linear").training.inputs == 1
     assert_allclose(model.forecast(50, planned=noise[600:]).members, pc.forecast(record, 50).members)
     rig = rigs.saturating(0, 650)
     alone = pc.forecast(rig[:600], 50, inputs=["u"], planned=rig[600:])
@@ -117,9 +125,42 @@ def test_an_input_with_any_kind_of_effect_is_used(effect):
                 "late": u[k - 41],
             }
             y[k] += 0.7 * y[k - 1] + push[effect]
-        return pc.fit(np.c_[u, y], inputs=[0], method=pc.Linear(order=1)).training.inputs
+        return len(used(y, u))
 
     assert sum(map(is_used, range(10))) >= 9
+
+
+@pytest.mark.parametrize(
+    "case", ["an early step", "one pulse", "a product", "a long dead time", "many", "nearly alike"]
+)
+def test_inputs_that_matter_are_all_used(case):
+    def keeps_all(seed):
+        rng, rows = np.random.default_rng(seed), {"one pulse": 100_000, "many": 500}.get(case, 1000)
+        u = np.column_stack([rigs.staircase(rng, rows, 9) for _ in range(8 if case == "many" else 2)])
+        if case == "an early step":
+            u[:, 0] = np.arange(rows) > 30
+        elif case == "one pulse":
+            u[:, 0] = np.arange(rows) == 777
+        elif case == "nearly alike":
+            u[:, 0] = u[:, 1] + 1e-3 * rng.standard_normal(rows)
+        push = (
+            u.prod(axis=1)
+            if case == "a product"
+            else np.roll(u[:, 0], 250 * (case == "a long dead time")) + u[:, 1:].sum(1)
+        )
+        return len(used(rigs.lfilter([0, 0.2], [1, -0.8], push) + 0.02 * rng.standard_normal(rows), u)) == u.shape[1]
+
+    assert all(map(keeps_all, range(5)))
+
+
+def test_an_output_may_be_sampled_more_slowly_than_the_input():
+    def outcome(seed):
+        rig = rigs.linear(seed, 1400, noise=0.03)
+        model = pc.fit(rig[:1000].assign(y=rig.y[:1000:5]), inputs=["u"])
+        low, high = model.forecast(400, planned=rig[1000:]).interval(0.9)
+        return np.mean((low[:, 0] < rig.y[1000:]) & (rig.y[1000:] < high[:, 0]))
+
+    assert 0.8 < median_over_seeds(outcome, 3) < 0.99
 
 
 def test_seasons_can_force_a_nonlinear_model_and_need_no_plan():

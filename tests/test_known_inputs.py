@@ -154,7 +154,8 @@ def test_a_plan_may_come_in_any_form(model, rig, plan):
     u = plan.u.to_numpy()
     for given in (u, u[:, None], u.tolist(), plan.u, {"u": u}, rig[KNOWN:], plan.reset_index(drop=True), pc.read(plan)):
         assert_array_equal(model.forecast(10, planned=given).values, expected)
-    assert_allclose(model.forecast(1, planned=u[0]).values, expected[:1])
+    for held in (0.5, {"u": 0.5}):
+        assert_array_equal(model.forecast(10, planned=held).values, model.forecast(10, planned=[0.5] * 10).values)
 
 
 @pytest.mark.parametrize(
@@ -169,6 +170,7 @@ def test_a_plan_may_come_in_any_form(model, rig, plan):
         ([0, np.inf] * 5, r"planned\[1\] is inf"),
         ({"u": [1, 2], "v": [1]}, "differ in length"),
         ([], "planned is empty"),
+        ([1e300] * 10, "far beyond any in the record"),
     ],
 )
 def test_a_bad_plan_is_refused_with_its_cause(planned, message, model):
@@ -191,8 +193,9 @@ def test_a_plans_numbered_times_count_from_anywhere_unless_that_is_in_doubt(rig)
     model = pc.fit(timed[:KNOWN], inputs=["u"], method="linear")
     from_zero = timed[KNOWN:].assign(t=0.1 * np.arange(STEPS))
     assert_array_equal(*(model.forecast(10, planned=own).values for own in (timed[KNOWN:], from_zero)))
-    with pytest.raises(pc.InputError, match="Leave out the plan's earlier rows"):
-        model.forecast(10, planned=timed)
+    for planned in (timed, timed[KNOWN - 1 :], timed[KNOWN + 30 :], rig[KNOWN + 1 :]):
+        with pytest.raises(pc.InputError, match="Begin the plan there"):
+            model.forecast(10, planned=planned)
 
 
 def test_a_plan_unlike_the_record_gets_a_verdict_and_is_still_followed(model, rig, plan):
@@ -202,12 +205,16 @@ def test_a_plan_unlike_the_record_gets_a_verdict_and_is_still_followed(model, ri
     assert (finding.kind, finding.variable, finding.step) == (
         "plan outside the range seen",
         "u",
-        plan.u.abs().argmax() + 1,
+        (4 * plan.u.abs() > 1.2 * 1.7).argmax() + 1,
     )
     assert error_of(strong.values[:, 0], rigs.resonance(np.r_[rig.u[:KNOWN], 4 * plan.u])[KNOWN:]) < 0.05
-    tied = pc.fit(rig[:KNOWN].assign(w=2 * rig.u), inputs=["u", "w"], method="linear")
+    tied = pc.fit(
+        rig[:KNOWN].assign(w=2 * rig.u[:KNOWN] + 1e-3 * np.sin(np.arange(KNOWN) ** 2)),
+        inputs=["u", "w"],
+        method="linear",
+    )
     assert tied.forecast(9, planned=plan.assign(w=2 * plan.u)).verdict == ""
-    assert "followed from the other inputs" in tied.forecast(9, planned=plan.assign(w=0)).verdict
+    assert "moved with the other inputs" in tied.forecast(9, planned=plan.assign(w=0)).verdict
 
 
 def test_a_plan_that_holds_the_output_at_its_average_has_no_horizon(model):
@@ -302,6 +309,7 @@ def test_the_commands_take_inputs_and_a_plan(command, rig, model, plan, tmp_path
         ("--inputs u --planned plan.csv --steps 101", "too few"),
         ("--inputs u --planned plan.csv --out plan.csv", "also an input"),
         ("--planned plan.csv", "--inputs"),
+        ("--model rig.phasecast --inputs y --planned plan.csv", "inputs are u"),
     ):
         code, _, errors = command("forecast", "rig.csv", *options.split())
         assert (code, message in errors) == (2, True), errors

@@ -5,7 +5,7 @@ import warnings
 
 from threadpoolctl import threadpool_limits
 
-AREAS = ("reconstruction", "embedding", "densities", "forecasting")
+AREAS = ("reconstruction", "embedding", "densities", "forecasting", "driven")
 
 parser = argparse.ArgumentParser(description="Time phasecast beside its peers. One thread each, unless a row says so.")
 parser.add_argument("areas", nargs="*", default=AREAS, help=", ".join(AREAS))

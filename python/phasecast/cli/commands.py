@@ -69,6 +69,10 @@ def forecast(
         if model and given:
             raise pc.InputError(f"A saved model has its {name} already. Give --model or --{name}, not both.")
     saved = dataclasses.replace(pc.load(model), seed=checks.whole("--seed", seed, minimum=0)) if model else None
+    if saved and recording.inputs and set(recording.inputs) != set(saved.recording.inputs):
+        raise pc.InputError(
+            f"The saved model's inputs are {', '.join(saved.recording.inputs) or 'none'}. Leave out --inputs."
+        )
     origin = conform(recording, saved.recording) if saved else recording
     plan = plan_for(origin, _plan_in(planned, origin, read_alike) if planned else None, steps)
     fitted = saved or pc.fit(recording, method=method, seed=seed, **hints_from(seasons, bounds, angles))

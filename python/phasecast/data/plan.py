@@ -14,7 +14,7 @@ from phasecast.reading.frame_libraries import as_pandas
 from phasecast.reporting import counted
 
 # In samples. Printed times are rounded.
-_SAME_TIME = 0.25
+_SAME_TIME, _NEAR_MISS = 0.25, 2.5
 
 
 def plan_for(origin: Recording, planned: Data, steps: int | None) -> FloatArray:
@@ -27,7 +27,7 @@ def plan_for(origin: Recording, planned: Data, steps: int | None) -> FloatArray:
     if planned is None:
         raise InputError(f"The model is driven by {names}. Pass planned= (--planned), with a row for each step.")
     like = origin.part(0, slice(-1, None)).with_only(origin.inputs)
-    sources = sources_like(_as_table(planned, origin.inputs), None, like, label="planned")
+    sources = sources_like(_as_table(planned, origin.inputs, steps or 1), None, like, label="planned")
     if len(sources) > 1:
         raise InputError(f"The plan must be one run, and has {len(sources)}.")
     plan = conformed(sources, like, "The model's inputs are {expected}, but the plan has {given}.")
@@ -45,34 +45,47 @@ def plan_for(origin: Recording, planned: Data, steps: int | None) -> FloatArray:
     return values
 
 
-def _as_table(planned: Data, names: tuple[str, ...]) -> Data:
+def _as_table(planned: Data, names: tuple[str, ...], steps: int) -> Data:
+    """A single number is held for every step."""
     if isinstance(planned, Mapping) and as_pandas(planned, "planned") is None:
         import pandas as pd
 
-        columns = {name: np.atleast_1d(values) for name, values in planned.items()}
+        rows = max((len(values) for values in planned.values() if np.ndim(values)), default=steps)
+        columns = {name: np.asarray(own) if np.ndim(own) else np.full(rows, own) for name, own in planned.items()}
         if len({len(values) for values in columns.values()}) > 1:
             raise InputError("The columns of the plan differ in length.")
         return pd.DataFrame(columns)
     if isinstance(planned, Recording) or as_pandas(planned, "planned") is not None:
         return planned
     values = checks.real_array("planned", planned, allow_missing=True)
-    is_one_row = values.ndim == 0 or (len(names) > 1 and values.shape == (len(names),))
-    return values.reshape(1, -1) if is_one_row else values
+    if values.ndim == 0:
+        return np.full((steps, 1), values)
+    return values.reshape(1, -1) if len(names) > 1 and values.shape == (len(names),) else values
 
 
 def _first_row(plan: Recording, source: Source, origin: Recording) -> int:
-    """Dates say which row is the first step's. Numbers may count from anywhere, so they can only raise a doubt."""
-    dated = plan.calendar is not None and origin.calendar is not None
-    if not dated and (
-        source.stamps is None or source.counts_rows or plan.calendar or origin.calendar or not origin.timed
-    ):
+    """Dates say which row is the first step's. Numbers may count from the plan's start, so can only raise a doubt."""
+    if source.stamps is None or (plan.calendar is None) != (origin.calendar is None):
         return 0
     wanted = origin.times_ahead(1)
-    row = int(np.abs(plan.times[0] - wanted).argmin())
-    found = abs(plan.times[0][row] - wanted[0]) < _SAME_TIME * origin.dt
-    starts = f"The plan begins at {plan.stamps(plan.times[0][:1])[0]}, and the forecast at {origin.stamps(wanted)[0]}."
-    if dated and not found:
-        raise InputError(f"{starts} It needs a row for that date, or no dates.")
-    if not dated and found and row:
-        raise InputError(f"{starts} Leave out the plan's earlier rows; or its times, if they count from its own start.")
-    return row if dated else 0
+    ahead = (plan.times[0] - wanted) / origin.dt
+    row = int(np.abs(ahead).argmin())
+    found = abs(ahead[row]) < _SAME_TIME
+    starts = f"The plan begins at {plan.stamps(plan.times[0][:1])[0]}, and the forecast at {origin.stamps(wanted)[0]}"
+    if np.isnan(origin.outputs.runs[-1][-1]).all():
+        starts += ", after the record's last rows, though they have no outputs"
+    if plan.calendar:
+        if not found:
+            raise InputError(f"{starts}. It needs a row for that date, or no dates.")
+        return row
+    from_its_start = -_SAME_TIME < plan.times[0][0] / origin.dt < 1 + _SAME_TIME
+    if source.counts_rows or not origin.timed:
+        # A frame's rows keep the numbers of whatever it was cut from, so only a near miss shows a mistake.
+        is_doubtful = not from_its_start and _SAME_TIME < abs(ahead[0]) < _NEAR_MISS
+    else:
+        is_doubtful = (row > 0 and found) if from_its_start else abs(ahead[0]) > _SAME_TIME
+    if is_doubtful:
+        raise InputError(
+            f"{starts}. Begin the plan there; or if its first row is the first step, pass it without its times."
+        )
+    return 0

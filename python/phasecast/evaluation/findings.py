@@ -63,7 +63,7 @@ class OutsideRange:
 
 @dataclass(frozen=True)
 class PlanOutsideRange:
-    """`step` counts from 1. `low` and `high` are the input's range in the record."""
+    """`step` is the first that is outside, counted from 1. `low` and `high` are the input's range in the record."""
 
     kind: ClassVar[str] = "plan outside the range seen"
     variable: str
@@ -74,8 +74,8 @@ class PlanOutsideRange:
 
     def __str__(self) -> str:
         return (
-            f'{self.kind}: "{self.variable}" is {self.value:.4g} at step {self.step:,}, and the record shows its '
-            f"effect only from {self.low:.4g} to {self.high:.4g}"
+            f'{self.kind}: "{self.variable}" is {self.value:.4g} at step {self.step:,}, and in the record it went only '
+            f"from {self.low:.4g} to {self.high:.4g}"
         )
 
 
@@ -85,7 +85,16 @@ class PlanPartsInputs:
     variable: str
 
     def __str__(self) -> str:
-        return f'{self.kind}: "{self.variable}" followed from the other inputs there, so its own effect is not known'
+        return f'{self.kind}: "{self.variable}" moved with the other inputs there, so its own effect is not known'
+
+
+@dataclass(frozen=True)
+class InputNotUsed:
+    kind: ClassVar[str] = "input not used"
+    variable: str
+
+    def __str__(self) -> str:
+        return f'{self.kind}: "{self.variable}" showed no effect, so its plan changes nothing; name a method to keep it'
 
 
 @dataclass(frozen=True)
@@ -110,6 +119,7 @@ Finding = (
     | OutsideRange
     | PlanOutsideRange
     | PlanPartsInputs
+    | InputNotUsed
     | RunsAway
 )
 

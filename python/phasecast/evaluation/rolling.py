@@ -31,8 +31,8 @@ def spread_origins(
     seen = np.cumsum(usable)
     first, last = (round(share * seen[-1]) for share in within)
     ahead = np.minimum(np.array(lengths)[segment] - known, last - seen)
-    # Not just after a long gap either.
-    unbroken = 2 * (seen - np.pad(seen, (shortest, 0))[: len(seen)]) > shortest
+    # Not just after a long gap either. Some records have values on only a few of their rows all through.
+    unbroken = 2 * (seen - np.pad(seen, (shortest, 0))[: len(seen)]) > shortest * usable.mean()
     possible = np.flatnonzero(
         (seen >= first) & (np.minimum(known, spans) >= shortest) & usable & unbroken & (ahead >= 1)
     )

@@ -12,6 +12,7 @@ from phasecast.evaluation.drift import drift_of
 from phasecast.evaluation.findings import (
     Drifting,
     Finding,
+    InputNotUsed,
     NoBetterThanLinear,
     NotPredictable,
     OutsideRange,
@@ -35,6 +36,8 @@ _USEFUL, _CLEARLY_BETTER = 0.8, 0.85
 # The share of the earlier range by which a start or a plan lies outside it; and the most of the record that counts
 # as the start.
 _OUTSIDE, _LONGEST_START = 0.1, 0.1
+# A plan parts an input from the others if it lies this many times as far from them as the record ever did.
+_PARTED = 3
 # A forecast is good, whatever made it, if over the later half of the leads it leaves this share of the mean's error.
 _GOOD = 0.3
 # Keeps logarithms finite.
@@ -54,20 +57,22 @@ def judge(
 
 def judge_plan(training: Training, planned: FloatArray) -> tuple[Finding, ...]:
     """The plan is in the data's units."""
-    if training.drive is None:
+    drive = training.drive
+    if drive is None:
         return ()
-    scaling, (low, high) = training.drive.standardisation, training.drive.extent.T
-    beyond = np.maximum(low - planned, planned - high) - _OUTSIDE * (high - low)
+    scaling, (low, high) = drive.standardisation, drive.extent.T
+    outside = np.maximum(low - planned, planned - high) > _OUTSIDE * (high - low) + _ROUNDING * np.abs(high)
     found: list[Finding] = [
         PlanOutsideRange(
             scaling.names[column], step + 1, *map(float, (planned[step, column], low[column], high[column]))
         )
-        for column, step in enumerate(beyond.argmax(axis=0).tolist())
-        if beyond[step, column] > _ROUNDING * abs(high[column])
+        for column, step in enumerate(outside.argmax(axis=0).tolist())
+        if outside[step, column]
     ]
-    if not found and (name := scaling.first_unexplained(planned)):
-        found.append(PlanPartsInputs(name))
-    return tuple(found)
+    apart = np.abs((planned - scaling.mean) / scaling.scale @ drive.ties).max(axis=0) - _PARTED * drive.slack
+    if not found and apart.max() > _OUTSIDE:
+        found.append(PlanPartsInputs(scaling.names[apart.argmax()]))
+    return (*found, *map(InputNotUsed, drive.idle))
 
 
 def _too_short(training: Training) -> TooShort | None:

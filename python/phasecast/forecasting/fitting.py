@@ -15,12 +15,11 @@ from phasecast.evaluation.conformance import check_shapes
 from phasecast.forecasting.fitted import Memo
 from phasecast.forecasting.forecast import Forecast
 from phasecast.forecasting.model import Model
-from phasecast.methods import BY_NAME, as_method, finds_seasons, learn, require_inputs_taken
+from phasecast.methods import BY_NAME, as_method, learn, require_inputs_taken, training_for
 from phasecast.predictor import Method
 from phasecast.preparation.domain import Bounds, Variable
 from phasecast.preparation.hints import Hints
 from phasecast.preparation.seasons import Season
-from phasecast.preparation.training import Training
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -97,7 +96,7 @@ def fit_recording(recording: Recording, method: Method, hints: Hints, seed: int)
     if recording.inputs:
         require_inputs_taken(method)
     with execution.serial_blas:
-        training = Training.of(recording, hints, find_seasons=finds_seasons(method))
+        training = training_for(method, recording, hints)
         predictor = learn(method, training)
         if type(method) not in BY_NAME.values():
             check_shapes(predictor, training)

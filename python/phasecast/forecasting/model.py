@@ -18,14 +18,13 @@ from phasecast.forecasting.field_source import field_of
 from phasecast.forecasting.fitted import Fitted, Memo
 from phasecast.forecasting.forecast import Forecast
 from phasecast.forecasting.outlook import Outlook
-from phasecast.methods import finds_seasons, learn, learn_again
+from phasecast.methods import learn, learn_again, training_for
 from phasecast.methods.choice.mixture import Mixture
 from phasecast.predictor import Query
 from phasecast.preparation.cycle import NO_CYCLE
 from phasecast.preparation.history import at_rest_before, prepared, recent_past
 from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment
 from phasecast.preparation.slips import slips_in, steadied
-from phasecast.preparation.training import Training
 from phasecast.ranges import extent_of
 from phasecast.reporting import topics
 from phasecast.transfer.density import Density
@@ -85,15 +84,16 @@ class Model(Fitted):
         steps
             How many samples to forecast.
         planned
-            For a model with inputs, their future: a row for each step, as an array, a frame or a dict. Further rows are
-            not used. If it has dates, as the record does, they say which rows are.
+            For a model with inputs, their future: a row for each step, as an array, a frame or a dict; or one number
+            for each, to hold it there. Further rows are not used. If it has dates, as the record does, they say which
+            rows are.
         members
             The size of the ensemble behind the bands. It is drawn only when they are first asked for.
         run
             Which run to continue, counted from 0; by default the last.
         history
             Other measurements of the same variables and inputs to start from. The dynamics are not learned again. If
-            the model has seasons and these have no times, their phase is estimated. If it has inputs, one row will do.
+            the model has seasons and these have no times, their phase is estimated. With inputs it may be very short.
 
         Returns
         -------
@@ -120,7 +120,7 @@ class Model(Fitted):
             past = at_rest_before(past, model.predictor.shortest_past)
         past = recent_past(self.training, past, model.predictor.shortest_past, model.predictor.memory)
         plan, drive = plan_for(origin, planned, steps), self.training.drive
-        query = Query(past, steps, drive.forward(plan) if drive else plan)
+        query = Query(past, steps, drive.forward_plan(plan) if drive else plan)
         return Forecast.of(origin, plan, self.training, Outlook(model, query), members)
 
     def density(
@@ -238,10 +238,8 @@ class Model(Fitted):
         recording = self.recording.followed_by(joined(last_run, latest), keep=-1)
         with self.running():
             # A column that was set aside and has come to life needs a new model altogether.
-            find_seasons = finds_seasons(self.method)
             afresh = self.training.first_unexplained(latest.outputs.runs[0]) or self._other_inputs_matter(recording)
-            like = None if afresh else self.training
-            training = Training.of(recording, self.training.hints, find_seasons=find_seasons, like=like)
+            training = training_for(self.method, recording, self.training.hints, None if afresh else self.training)
             predictor = learn(self.method, training) if afresh else learn_again(self.predictor, training)
         return dataclasses.replace(
             self, recording=recording, training=training, predictor=predictor, latest=None, memo=Memo()
@@ -251,7 +249,7 @@ class Model(Fitted):
         drive = self.training.drive
         if drive is None or len(drive.used) == len(recording.inputs):
             return False
-        found = Training.of(recording, self.training.hints).drive
+        found = training_for(self.method, recording, self.training.hints).drive
         return found is not None and not set(found.columns) <= set(drive.columns)
 
     def filter(self, data: Data) -> Any:

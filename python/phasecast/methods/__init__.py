@@ -1,5 +1,6 @@
 """The forecasting methods by name, and those that others fall back on."""
 
+from phasecast.data.recording import Recording
 from phasecast.errors import InputError
 from phasecast.methods.analogue import Analogue
 from phasecast.methods.auto import Auto
@@ -15,6 +16,7 @@ from phasecast.methods.linear import Linear, PlainLinear
 from phasecast.methods.local_linear import LocalLinear
 from phasecast.methods.ridges.state_space import StateSpace
 from phasecast.predictor import Method, Predictor
+from phasecast.preparation.hints import Hints
 from phasecast.preparation.training import Training
 
 BY_NAME: dict[str, type[Method]] = {
@@ -73,9 +75,13 @@ def learn_again(predictor: Predictor, training: Training) -> Predictor:
     return refitted
 
 
-def finds_seasons(method: Method) -> bool:
-    """Only held-out forecasts can tell a season from a steady rhythm of the dynamics, and only `Auto` tries both."""
-    return isinstance(method, Auto)
+def training_for(method: Method, recording: Recording, hints: Hints, like: Training | None = None) -> Training:
+    """Only `Auto` finds seasons, as only held-out forecasts tell one from a steady rhythm of the dynamics.
+
+    Only it leaves out inputs, too. So any other method is a way to keep them all.
+    """
+    is_auto = isinstance(method, Auto)
+    return Training.of(recording, hints, find_seasons=is_auto, screen_inputs=is_auto, like=like)
 
 
 def gives_the_median(method: Method) -> bool:

@@ -1,98 +1,120 @@
-"""Which known inputs bear on a record. One that does not could only add noise to what is learned."""
+"""Which known inputs bear on a record. One that does not could only add noise to what is learned.
+
+To leave out one that matters is far worse than to keep one that does not, so any of several tests will keep it.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from phasecast.arraytypes import FloatArray, IntArray
+from phasecast.preparation.least_squares import residuals
 from phasecast.preparation.rectified import unfolded
 from phasecast.preparation.segment import Segment
 
-# An input's effect is looked for over so many typical oscillations and samples, and at most this part of the longest
-# piece. It is tried alone at each of the first so many lags.
-_OSCILLATIONS, _LEAST_REACH, _PIECE_PARTS, _SINGLE_LAGS = 2, 200, 5, 256
-# The regressions take every lag up to this one, and as many again spread over the rest of the reach.
-_NEAR_LAGS = 8
-# The most rows that are looked at, and the fewest that a test has for each term.
-_MOST_ROWS, _ROWS_PER_TERM = 6000, 8
+# With fewer rows than this in all, or for each input, the tests would miss too much, and every input is kept.
+_FEWEST_ROWS, _ROWS_PER_INPUT = 200, 60
+# Of a longer record, so many rows are taken evenly, and a few after each of the inputs' largest changes.
+_EVEN_ROWS, _EVENTS, _EVENT_ROWS = 5000, 250, 4
+# The lags of the past; those of an input's latest values; and those that end the ever longer means of the rest.
+_PAST_LAGS, _LATEST_LAGS, _MEAN_ENDS = (*range(1, 9), 12, 18, 27, 40), (0, 1, 2), (3, 5, 9, 17, 33, 65, 129, 257, 1025)
+# An input is also tried alone at each lag up to this, and this part of the longest piece.
+_SINGLE_LAGS, _PIECE_PARTS = 400, 3
+# The past has at most one term for this many rows.
+_ROWS_PER_TERM = 8
 # An input has an effect if a test's statistic is this many standard deviations out. Of inputs that are mere noise,
-# about one in a hundred then passes some test.
-_SIGNIFICANT = 3.2
+# a few in a hundred then pass some test.
+_SIGNIFICANT = 3.3
 # So it has if it alone explains this share of a variable's variance, as a steady rhythm does that the past also holds.
 _EXPLAINS = 0.6
-_RIDGE = 1e-10
+# An input that the others give this closely cannot be told from them, so it is judged without them.
+_TOLD_APART = 0.1
+_ROUNDING = 1e-10
 
 
-def influential_inputs(pieces: Sequence[Segment], timescale: float) -> IntArray:
-    """One at a time, those that say something of the next value that its past and the inputs so far do not."""
-    count, longest = pieces[0].inputs.shape[1], max(piece.span for piece in pieces)
-    reach = int(max(min(max(_OSCILLATIONS * timescale, _LEAST_REACH), longest / _PIECE_PARTS), 1))
-    far = np.geomspace(_NEAR_LAGS, max(reach, _NEAR_LAGS), _NEAR_LAGS + 1).astype(int)
-    lags = np.unique(np.r_[np.arange(_NEAR_LAGS), far].clip(max=reach))
+def influential_inputs(pieces: Sequence[Segment]) -> IntArray:
+    """Those that say something of the next value that its past and the other inputs do not."""
     runs, given = [piece.filled() for piece in pieces], [piece.inputs_on_grid() for piece in pieces]
-    values, inputs = _lagged(runs, lags, reach), _lagged(given, lags, reach)
-    if len(values) < _ROWS_PER_TERM * _NEAR_LAGS:
+    table, count = _Lagged(given), given[0].shape[1]
+    if len(table.rows) < max(_FEWEST_ROWS, _ROWS_PER_INPUT * count):
         return np.arange(count)
-    affordable = len(values) // _ROWS_PER_TERM
-    present, past = values[:, 0], values[:, 1:].reshape(len(values), -1)[:, :affordable]
-    known, chosen = np.column_stack([np.ones(len(past)), past]), list[int]()
+    values, inputs = np.concatenate(runs), np.concatenate(given)
+    present, rows = values[table.rows], len(table.rows)
+    past = table.at(values, _PAST_LAGS).reshape(rows, -1)[:, : rows // _ROWS_PER_TERM]
+    terms = np.concatenate([table.at(inputs, _LATEST_LAGS), table.means(inputs, _MEAN_ENDS)], axis=1)
+    single_lags = range(min(_SINGLE_LAGS, max(map(len, runs)) // _PIECE_PARTS) + 1)
 
-    def evidence(column: int) -> float:
-        singles = _lagged([own[:, column, None] for own in given], np.arange(min(reach + 1, _SINGLE_LAGS)), reach)
-        return _evidence(present, known, inputs[..., column], singles[..., 0])
+    def has_effect(column: int) -> bool:
+        own, others, constant = terms[..., column], np.delete(terms, column, axis=2), np.ones((rows, 1))
+        if (residuals(np.hstack([constant, own]), present).var(axis=0) < (1 - _EXPLAINS) * present.var(axis=0)).any():
+            return True
+        told_apart = residuals(np.hstack([constant, others[:, 0]]), own[:, 0]).var() > _TOLD_APART * own[:, 0].var()
+        known = np.hstack([constant, past, *([others.reshape(rows, -1)] if told_apart else [])])
+        errors = residuals(known, present)
+        # Products show an input that acts through another, or whose sign is lost; and one that changes a rate.
+        products = (own[:, :2, None] * np.hstack([own, others[:, :2].reshape(rows, -1)])[:, None]).reshape(rows, -1)
+        rates = residuals(known, (own[:, :2, None] * past[:, None, : 2 * present.shape[1]]).reshape(rows, -1))
+        singles = residuals(known, np.hstack([table.at(inputs[:, column], single_lags), products]))
+        free = rows - known.shape[1]
+        return (
+            max(
+                *(_joint_test(errors, residuals(known, group), free) for group in (own[:, :3], own, products)),
+                _largest((errors.T @ singles) ** 2 * free / (np.outer(_squares(errors), _squares(singles)) + 1e-300)),
+                # These are large where the errors are, as in chaos, so each row counts by its own size.
+                _largest((errors.T @ rates) ** 2 / ((errors**2).T @ rates**2 + 1e-300)),
+            )
+            > _SIGNIFICANT
+        )
 
-    while others := {column: evidence(column) for column in range(count) if column not in chosen}:
-        if max(others.values()) < _SIGNIFICANT:
-            break
-        chosen.append(max(others, key=others.__getitem__))
-        known = np.column_stack([known, inputs[:, : max(affordable // count, 1), chosen[-1]]])
-    chosen = chosen or [own for own in range(count) if _explains(present, inputs[:, :affordable, own])]
-    if not chosen and any(unfolded([run[:, own] for run in runs], given) for own in range(present.shape[1])):
+    chosen = np.flatnonzero([has_effect(column) for column in range(count)])
+    if not len(chosen) and any(unfolded([run[:, own] for run in runs], given) for own in range(values.shape[1])):
         return np.arange(count)
-    return np.array(sorted(chosen), int)
+    return chosen
 
 
-def _lagged(runs: Sequence[FloatArray], lags: IntArray, reach: int) -> FloatArray:
-    """As (rows, lags, columns), for some of the rows with `reach` before them."""
-    windows = [sliding_window_view(run, reach + 1, axis=0) for run in runs if len(run) > reach]
-    stride = -(-sum(map(len, windows)) // _MOST_ROWS)
-    return np.concatenate([own[::stride][..., reach - lags] for own in windows]).swapaxes(1, 2)
+class _Lagged:
+    """Looks back from some rows of runs that are joined end to end. Before its start, a run is as it is there."""
+
+    def __init__(self, inputs: Sequence[FloatArray]) -> None:
+        lengths = list(map(len, inputs))
+        starts, joined = np.repeat(np.cumsum([0, *lengths[:-1]]), lengths), np.concatenate(inputs)
+        changes = np.argsort(np.abs(np.diff(joined, axis=0)), axis=0, kind="stable")[-_EVENTS // joined.shape[1] :]
+        eventful = (changes[..., None] + np.arange(1, _EVENT_ROWS + 1)).clip(max=len(joined) - 1)
+        rows = np.union1d(np.arange(0, len(joined), -(-len(joined) // _EVEN_ROWS)), eventful)
+        # The first rows of a run have no past to speak of.
+        self.rows = rows[rows - starts[rows] >= len(_LATEST_LAGS)]
+        self._starts = starts[self.rows, None]
+
+    def at(self, values: FloatArray, lags: Sequence[int]) -> FloatArray:
+        """As (rows, lags, columns)."""
+        return np.asarray(values[np.maximum(self.rows[:, None] - np.array(lags), self._starts)])
+
+    def means(self, values: FloatArray, ends: Sequence[int]) -> FloatArray:
+        """From each lag up to the next."""
+        first = np.take(values, self._starts, axis=0)
+        before = np.maximum(self._starts - (self.rows[:, None] - np.array(ends)) - 1, 0)[..., None]
+        sums = np.cumsum(np.vstack([0 * values[:1], values]), axis=0)
+        up_to = sums[np.maximum(self.rows[:, None] - np.array(ends) + 1, self._starts)] - before * first
+        return np.asarray(-np.diff(up_to, axis=1) / np.diff(ends)[:, None])
 
 
-def _evidence(present: FloatArray, known: FloatArray, own: FloatArray, singles: FloatArray) -> float:
-    """The strongest of a few score tests of one input's lags, in standard deviations.
-
-    They hold however uneven the errors' size, as those of chaos are.
-    """
-    latest = known[:, 1 : 1 + 2 * present.shape[1]]
-    # Products show an input that changes a rate, or whose sign is lost.
-    products = (own[:, :2, None] * np.hstack([own, latest])[:, None]).reshape(len(own), -1)
-    errors, most = _left_by(known, present), len(own) // _ROWS_PER_TERM
-    groups = [_left_by(known, terms[:, :most]) for terms in (own[:, :3], own, products)]
-    together = max(_joint_test(terms * error[:, None]) for terms in groups for error in errors.T)
-    terms = _left_by(known, np.hstack([singles, products]))
-    squares = (errors.T @ terms) ** 2 / ((errors**2).T @ terms**2 + 1e-300)
-    # The largest of many is that much larger by chance.
-    return max(together, float(np.sqrt(max(squares.max() - 2 * np.log(squares.size), 0))))
+def _squares(columns: FloatArray) -> FloatArray:
+    return np.asarray((columns**2).sum(axis=0))
 
 
-def _explains(present: FloatArray, own: FloatArray) -> bool:
-    left = _left_by(np.column_stack([np.ones(len(own)), own]), present)
-    return bool((left.var(axis=0) < (1 - _EXPLAINS) * present.var(axis=0)).any())
+def _largest(squares: FloatArray) -> float:
+    """Of many squared statistics, in standard deviations. It is that much larger by chance."""
+    return float(np.sqrt(max(squares.max() - 2 * np.log(squares.size), 0)))
 
 
-def _joint_test(scores: FloatArray) -> float:
-    """Of whether their means are all zero."""
-    power, axes = np.linalg.eigh(scores.T @ scores)
-    kept = power > _RIDGE * power[-1]
-    if not kept.any():
+def _joint_test(errors: FloatArray, terms: FloatArray, free: int) -> float:
+    """Fisher's F, as a normal, of whether the terms explain any variable's errors with so many degrees of freedom."""
+    power, axes = np.linalg.eigh(terms.T @ terms)
+    kept = power > _ROUNDING * len(terms)
+    if not (count := int(kept.sum())) or count >= free:
         return 0.0
-    statistic, freedom = float(((scores.sum(axis=0) @ axes[:, kept]) ** 2 / power[kept]).sum()), int(kept.sum())
-    # Wilson and Hilferty's normal approximation to chi-squared.
-    return float(((statistic / freedom) ** (1 / 3) - 1 + 2 / (9 * freedom)) / np.sqrt(2 / (9 * freedom)))
-
-
-def _left_by(design: FloatArray, targets: FloatArray) -> FloatArray:
-    gram = design.T @ design + _RIDGE * len(design) * np.eye(design.shape[1])
-    return np.asarray(targets - design @ np.linalg.solve(gram, design.T @ targets))
+    explained = ((errors.T @ terms @ axes[:, kept]) ** 2 / power[kept]).sum(axis=1)
+    ratio = (explained / count / ((_squares(errors) - explained).clip(1e-300) / (free - count))).max()
+    # By Paulson's approximation.
+    root, a, b = np.cbrt(min(ratio, 1e30)), 2 / (9 * count), 2 / (9 * (free - count))
+    return float(((1 - b) * root - (1 - a)) / np.sqrt(b * root**2 + a))

@@ -92,6 +92,7 @@ class Training:
         hints: Hints | None = None,
         *,
         find_seasons: bool = False,
+        screen_inputs: bool = False,
         like: "Training | None" = None,
     ) -> "Training":
         """Prepare a recording; with `like`, in its coordinates and with its cycle and seasons.
@@ -117,8 +118,9 @@ class Training:
         standardisation = like.standardisation if like else Standardisation.of(recording)
         runs = [standardisation.apply(run) for run in runs_of(recording)]
         timescale, cycle = (like.timescale, like.cycle) if like else periods_of(runs)
-        bridge = longest_bridge(runs, timescale)
-        drive, driven = _driven(whole, runs, bridge, timescale, like) if whole.inputs else (None, runs)
+        # Known inputs carry a model across the rows between those of a slower output.
+        bridge = longest_bridge(list(map(_measured_rows, runs)) if whole.inputs else runs, timescale)
+        drive, driven = _driven(whole, runs, bridge, like, screen=screen_inputs) if whole.inputs else (None, runs)
         seasons = like.seasons if like else None
         if not like and (find_seasons or hints.seasons):
             seasons = Seasons.of(recording, runs, cycle, hints.seasons, driven=bool(driven[0].inputs.size))
@@ -264,15 +266,24 @@ class Training:
         return dataclasses.replace(self, segments=tuple(segment for block in blocks for segment in block.segments))
 
 
+def _measured_rows(run: Segment) -> Segment:
+    rows = np.isfinite(run.values).any(axis=1)
+    return Segment(run.values[rows], run.positions[rows])
+
+
 def _driven(
-    recording: Recording, runs: list[Segment], bridge: float, timescale: float, like: Training | None
+    recording: Recording, runs: list[Segment], bridge: float, like: Training | None, *, screen: bool
 ) -> tuple[Drive, list[Segment]]:
     """The standardised runs with the recording's inputs."""
     given = recording.with_only(recording.inputs)
     runs = [dataclasses.replace(run, inputs=inputs) for run, inputs in zip(runs, given.runs, strict=True)]
     drive = like.drive if like and like.drive else Drive.of(given)
-    if not like and (pieces := _usable(own for run in runs for own in split_at_gaps(drive.apply(run, bridge), bridge))):
-        drive = drive.screened(pieces, timescale)
+    if (
+        screen
+        and not like
+        and (pieces := _usable(own for run in runs for own in split_at_gaps(drive.apply(run, bridge), bridge)))
+    ):
+        drive = drive.screened(pieces)
     return drive, [drive.apply(run, bridge) for run in runs]
 
 

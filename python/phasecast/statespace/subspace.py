@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from phasecast.arraytypes import FloatArray
+from phasecast.preparation.least_squares import coefficients, residuals
 
 # The past and the future each have a sample for this many rows of each column, within these numbers; and so many values
 # at most. A run holds this many of them.
@@ -14,8 +15,7 @@ _ROWS_PER_LAG, _LAGS, _MOST_VALUES, _LAGS_PER_RUN = 20, (7, 25), 240, 4
 # A smooth input's lags are nearly alike, and without a ridge the state would be mostly their differences. It is this
 # many times the residual variance, which was tuned on the measured rigs.
 _RIDGE = 300
-# These only keep an exactly linear record solvable.
-_LEAST_RIDGE, _LEAST_VARIANCE = 1e-9, 1e-12
+_LEAST_VARIANCE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +80,4 @@ class Subspace:
 
 def _regression(design: FloatArray, targets: FloatArray, ridge: float) -> FloatArray:
     """With a ridge of so many times the residual variance."""
-    gram, moments = design.T @ design + _LEAST_RIDGE * len(design) * np.eye(design.shape[1]), design.T @ targets
-    residual = np.mean((targets - design @ np.linalg.solve(gram, moments)) ** 2)
-    return np.asarray(np.linalg.solve(gram + ridge * residual * np.eye(len(gram)), moments), float)
+    return coefficients(design, targets, ridge * float(np.mean(residuals(design, targets) ** 2)))

@@ -134,7 +134,18 @@ TRAINING = Record(
             Record(Seasons, {"periods": VECTOR, "mean": SEASONAL_MEAN, "zero": NUMBER, "starts": VECTOR})
         ),
         "hints": HINTS,
-        "drive": Nullable(Record(Drive, {"standardisation": STANDARDISATION, "used": INDICES, "extent": MATRIX})),
+        "drive": Nullable(
+            Record(
+                Drive,
+                {
+                    "standardisation": STANDARDISATION,
+                    "used": INDICES,
+                    "extent": MATRIX,
+                    "ties": MATRIX,
+                    "slack": VECTOR,
+                },
+            )
+        ),
         "notes": ListOf(TEXT),
     },
 )

@@ -55,9 +55,9 @@ class Rig:
     def variables(self) -> int:
         return int(self.runs[0].shape[1])
 
-    @property
+    @functools.cached_property
     def measurements(self) -> int:
-        return sum(run.size for run in self.runs)
+        return sum(int(np.isfinite(segment.values).sum()) for segment in self.data.segments)
 
     @functools.cached_property
     def of_values(self) -> Subspace:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from phasecast.arraytypes import FloatArray, IntArray
+from phasecast.preparation.least_squares import residuals
 from phasecast.preparation.segment import Segment, positions_after
 from phasecast.preparation.transforms.transform import InputTransform
 
@@ -14,7 +15,7 @@ from phasecast.preparation.transforms.transform import InputTransform
 _ORDER, _LONGEST, _RUN_PARTS = 4, 200, 6
 # One counts from so many samples, if it leaves this share of the squared error. It is then taken as a little shorter.
 _SHORTEST, _LEFT, _MARGIN = 5, 0.8, 1
-_MOST_ROWS, _RIDGE = 3000, 1e-10
+_MOST_ROWS, _LEAST_ERROR = 3000, 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +37,8 @@ class DeadTime(InputTransform):
 
         def misfit(delays: IntArray) -> float:
             own = [lagged[reach - delay : len(lagged) - delay, column] for column, delay in enumerate(delays)]
-            design = np.column_stack([np.ones(len(past)), past, *own])
-            gram = design.T @ design + _RIDGE * len(design) * np.eye(design.shape[1])
-            errors = present - design @ np.linalg.solve(gram, design.T @ present)
-            return float(np.exp(np.log((errors**2).mean(axis=0) + _RIDGE).mean()))
+            errors = residuals(np.column_stack([np.ones(len(past)), past, *own]), present)
+            return float(np.exp(np.log((errors**2).mean(axis=0) + _LEAST_ERROR).mean()))
 
         delays = np.zeros(inputs.shape[1], int)
         for alone in np.eye(count, len(delays), dtype=int):

@@ -8,6 +8,7 @@ import numpy as np
 from phasecast.arraytypes import FloatArray
 from phasecast.fields import FieldState
 from phasecast.preparation.interpolation import interpolate
+from phasecast.preparation.least_squares import coefficients
 from phasecast.preparation.segment import Segment
 from phasecast.preparation.transforms.transform import Transform
 
@@ -87,5 +88,4 @@ def _cross_validated_ridge(design: FloatArray, targets: FloatArray) -> FloatArra
         power, axes = np.linalg.eigh(gram - rows.T @ rows)
         weights = axes.T @ (moments - rows.T @ own) / (power.clip(0) + len(design) * _RIDGES[:, None])[..., None]
         misses += ((own - rows @ axes @ weights) ** 2).sum(axis=(1, 2))
-    ridge = len(design) * _RIDGES[misses.argmin()]
-    return np.asarray(np.linalg.solve(gram + ridge * np.eye(len(gram)), moments), float)
+    return coefficients(design, targets, len(design) * _RIDGES[misses.argmin()])
