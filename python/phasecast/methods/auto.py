@@ -41,6 +41,8 @@ _MOST_FOR_MAPS, _MOST_FOR_HIDDEN = 8, 4
 _MAP_LEAD, _NEXT_TO_NO_NOISE = 0.02, 1e-9
 # Further maps are not tried if the first is between that lead and this deficit: the record is then as good as linear.
 _MAP_DEFICIT = 0.3
+# In nats a measurement, of a map that found seasons force.
+_FORCING_LEAD = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,8 +66,8 @@ class Auto:
 
     def fit(self, training: Training) -> Predictor:
         """As `Method.fit`; `pc.fit` calls it."""
-        whole, groups, survivors, count = View(training), [], [], 0
-        views = _nonlinear_views(whole)
+        whole, survivors, count = View(training), list[Survivor](), 0
+        views, groups = _nonlinear_views(whole), list[list[Candidate]]()
         if training.inputs and training.variables <= MOST_VARIABLES and training.samples >= FEWEST_FOR_NONLINEAR:
             if exact := _exact_driven_flow(whole):
                 return exact
@@ -74,16 +76,31 @@ class Auto:
             # Flows and maps are for what the inputs do not settle, such as chaos.
             views = iter(()) if search.follows_the_record else views
         for view in views:
-            linear = view.learn(LinearSpecification())
-            groups.append(_nonlinear_candidates(view, best_of([linear, *best_on_a_power_scale([linear], view)]).score))
+            if groups and view.training.inputs > training.inputs and not _forcing_is_worth_trying(view, groups[0]):
+                continue
+            linear, is_first = view.learn(LinearSpecification()), not groups
+            groups += _nonlinear_candidates(view, best_of([linear, *best_on_a_power_scale([linear], view)]).score)
             # Evidence cannot compare two views, so only the first may win by it.
-            if len(groups) == 1 and (exact := exact_fit([linear, *groups[0][0]], training)):
+            if is_first and (exact := exact_fit([linear, *groups[0]], training)):
                 return exact
         baseline = autoregression_of(whole)
         plain = _plain_survivors(whole, baseline)
-        count += len(plain) + sum(len(own) for group in groups for own in group)
-        survivors += plain + [survivor for group in groups for own in group for survivor in screened(own)]
-        return weighed(survivors, baseline, training, candidates=count)
+        survivors += plain + [survivor for group in groups for survivor in screened(group)]
+        return weighed(survivors, baseline, training, candidates=count + len(plain) + sum(map(len, groups)))
+
+
+def _forcing_is_worth_trying(forced: View, unforced: list[Candidate]) -> bool:
+    """A line that was merely found has to make a map deterministic, and clearly better. Most are only a rhythm."""
+    if forced.training.hints.seasons:
+        return True
+    if forced.training.variables > _MOST_FOR_MAPS:
+        return False
+    (first,) = learn_on_the_better_scale(map_specifications(forced.guess)[:1], forced)
+    return _is_deterministic(first) and first.score > best_of(unforced).score + _FORCING_LEAD
+
+
+def _is_deterministic(candidate: Candidate) -> bool:
+    return bool(candidate.kalman.process_variance.mean() < candidate.kalman.noise_variance.mean())
 
 
 def _exact_driven_flow(whole: View) -> Predictor | None:
@@ -161,8 +178,9 @@ def _of_part_of_the_state(view: View, linear_score: float) -> list[Candidate]:
         return found
     found += _maps(view, linear_score)
     best = best_of(found)
-    deterministic = best.kalman.process_variance.mean() < best.kalman.noise_variance.mean()
-    if (deterministic and best.score > linear_score + _MAP_LEAD) or view.guess.noise_variance.max() < _NEXT_TO_NO_NOISE:
+    if (
+        _is_deterministic(best) and best.score > linear_score + _MAP_LEAD
+    ) or view.guess.noise_variance.max() < _NEXT_TO_NO_NOISE:
         found += learn_in_rounds([hidden], view)
     return found
 
