@@ -115,6 +115,8 @@ auto in_order(const StateSpaceModel& model, Work work) {
             return work.template operator()<3>();
         case 4:
             return work.template operator()<4>();
+        case 5:
+            return work.template operator()<5>();
         case 6:
             return work.template operator()<6>();
         case 8:

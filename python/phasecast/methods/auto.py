@@ -43,6 +43,8 @@ _MAP_LEAD, _NEXT_TO_NO_NOISE = 0.02, 1e-9
 _MAP_DEFICIT = 0.3
 # In nats a measurement, of a map that found seasons force.
 _FORCING_LEAD = 0.05
+# If a free run leaves under this share of the variance, only the baseline is weighed against it.
+_LEFT_FOR_NO_OTHER = 0.005
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,12 +69,12 @@ class Auto:
     def fit(self, training: Training) -> Predictor:
         """As `Method.fit`; `pc.fit` calls it."""
         whole, survivors, count = View(training), list[Survivor](), 0
-        views, groups = _nonlinear_views(whole), list[list[Candidate]]()
+        views, groups, is_settled = _nonlinear_views(whole), list[list[Candidate]](), False
         if training.inputs and training.variables <= MOST_VARIABLES and training.samples >= FEWEST_FOR_NONLINEAR:
             if exact := _exact_driven_flow(whole):
                 return exact
             search = FreeRunSearch.of(whole)
-            survivors, count = search.survivors, search.count
+            survivors, count, is_settled = search.survivors, search.count, search.unexplained < _LEFT_FOR_NO_OTHER
             # Flows and maps are for what the inputs do not settle, such as chaos.
             views = iter(()) if search.follows_the_record else views
         for view in views:
@@ -84,7 +86,7 @@ class Auto:
             if is_first and (exact := exact_fit([linear, *groups[0]], training)):
                 return exact
         baseline = autoregression_of(whole)
-        plain = _plain_survivors(whole, baseline)
+        plain = [Survivor("Linear", Entry(baseline))] if is_settled else _plain_survivors(whole, baseline)
         survivors += plain + [survivor for group in groups for survivor in screened(group)]
         return weighed(survivors, baseline, training, candidates=count + len(plain) + sum(map(len, groups)))
 

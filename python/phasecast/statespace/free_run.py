@@ -21,7 +21,11 @@ _WARMEST, _COOLING, _COLDEST = 10.0, 100.0, 1e-8
 _COOL, _STILL_GUIDED = 1e-2, 1.2
 # The steps from one revision of the variances to the next. Ridge functions need far finer damping than a flow does.
 _ROUND = Schedule(
-    steps=5, ladder=tuple((5.0**power, 1.0) for power in range(-12, 9)), converged=1, not_worth_damping=0.05
+    steps=5,
+    ladder=tuple((5.0**power, 1.0) for power in range(-12, 9)),
+    converged=1,
+    not_worth_damping=0.05,
+    cautious=True,
 )
 _FIRST_RUNG = 13
 #: The same for a fit that stops where the evidence does.

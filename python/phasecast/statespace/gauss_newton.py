@@ -42,7 +42,8 @@ _LEAST_VARIANCE, _LEAST_DETERMINED, _LEAST_SQUARE = 1e-14, 1e-12, 1e-200
 class Schedule:
     """The most stages, the most steps in each, and the first stage at which terms are pruned.
 
-    The rest are as the constants that they default to.
+    The next three are as the constants that they default to. A `cautious` fit takes derivatives only once a step is
+    known to be good, which pays if many are not.
     """
 
     stages: int = 12
@@ -51,6 +52,7 @@ class Schedule:
     ladder: tuple[tuple[float, float], ...] = _DAMPING_LADDER
     converged: float = _CONVERGED
     not_worth_damping: float = _NOT_WORTH_DAMPING
+    cautious: bool = False
 
 
 def anneal(start: Estimate, data: FitData, schedule: Schedule) -> Estimate:
@@ -138,7 +140,7 @@ class Descent:
         """A step that lowers the cost, starting about as carefully as the last one had to."""
         curvature = likelihood.curvature
         holds_gains, ladder = self.inputs[0].keep_gains, self._schedule.ladder
-        held = self.inputs
+        held, at_once = self.inputs, derivatives and not (holds_gains or self._schedule.cautious)
         if holds_gains:
             held = [
                 replace(own, keep_gains=False, gains=gains) for own, gains in zip(held, likelihood.gains, strict=True)
@@ -147,10 +149,10 @@ class Descent:
             stiffer = estimate.prior_precision * (1 + damping) + _CURVATURE_DAMPING * damping * curvature.diagonal()
             step = solve(curvature, stiffer, downhill).step if damping else posterior.step
             trial = replace(estimate, unknowns=estimate.unknowns + length * step)
-            tried = self._likelihood(trial, held, derivatives=derivatives and not holds_gains)
+            tried = self._likelihood(trial, held, derivatives=at_once)
             if _penalised_cost(trial, tried) < _penalised_cost(estimate, likelihood):
                 self._rung = max(self._rung - 1, 0)
-                if derivatives and holds_gains:
+                if derivatives and not at_once:
                     tried = self._likelihood(trial, self.inputs, derivatives=True)
                 return trial, tried
             if step @ downhill < self._schedule.not_worth_damping:

@@ -5,6 +5,7 @@ were tuned on the measured rigs and on simulated ones.
 """
 
 import dataclasses
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -30,12 +31,14 @@ _MEASUREMENTS_PER_WEIGHT, _AMPLE = 2, 20
 # Measurements × weights², which the time of a step follows.
 _MOST_WORK = 1e9
 # The best few forms are tried again from so many other starts; then so many grow, and so many learn from all the data.
-_TRIED_AGAIN, _FURTHER_STARTS, _GROWN, _FINISHED = 3, 3, 2, 10
-# The rounds of a first fit's free run, of a grown one's, and of a finished one's.
-_ROUNDS, _ROUNDS_GROWN, _ROUNDS_FINISHED = 5, 10, 4
+_TRIED_AGAIN, _FURTHER_STARTS, _GROWN, _FINISHED = 3, 3, 2, 9
+# The rounds of a first fit's free run; then of the best, which are this share; of a grown one; and of a finished one.
+_ROUNDS, _ROUNDS_CONTINUED, _CONTINUED, _ROUNDS_GROWN, _ROUNDS_FINISHED = 2, 3, 0.4, 10, 3
 # This last share of the record is held back at first. In a fit's score, the error there counts by the second share,
 # and its evidence by the rest. Evidence alone favours some overfitted models, and the one block some lucky ones.
 _HELD_BACK, _HELD_BACK_WEIGHT = 0.25, 0.3
+# A finished fit is also run from these shares of the way through the longest segment.
+_LATER_STARTS = (0.03, 0.11, 0.23, 0.41)
 # Laplace's approximation sees one of many equal minima, and charges for broad priors. Only this share of that counts.
 _COMPLEXITY_SHARE = 0.3
 # The most that are kept; and the factor, as on a squared error, by which their scores may exceed the best.
@@ -77,11 +80,25 @@ def best_free_runs(forms: Sequence[Form], training: Training, burn_in: int, *, g
     rig, whole = Rig(FitData.of(training.without(1 - _HELD_BACK, 1), burn_in)), FitData.of(training, burn_in)
     held_back = FitData.of(training.latest(round(_HELD_BACK * training.samples) + burn_in), burn_in)
 
+    longest = max(whole.segments, key=len)
+    later_starts = dataclasses.replace(
+        whole, segments=[longest[round(share * len(longest)) :] for share in _LATER_STARTS]
+    )
+
     def judged(fit: FreeRun | None, form: Form) -> Tried | None:
         return Tried(fit, form, _mean_error(free_run_likelihood(fit.estimate, held_back).excess)) if fit else None
 
     def first(form: Form) -> Tried | None:
         return judged(anneal_to_free_run(form.first_estimate(rig), rig.data, _ROUNDS), form)
+
+    def continued(own: Tried) -> Tried | None:
+        return judged(fit_free_run(own.fit.estimate, rig.data, _ROUNDS_CONTINUED), own.form)
+
+    def raced(entrants: Sequence[Form]) -> list[Tried | None]:
+        """Only the better ones are fitted to the end."""
+        started = list(_scored(execution.map_in_threads(first, entrants)))
+        leaders = math.ceil(_CONTINUED * len(started))
+        return [*execution.map_in_threads(continued, started[:leaders]), *started[leaders:]]
 
     def grown(own: Tried) -> Tried | None:
         larger = with_more_ridges(own.fit.estimate, np.random.default_rng(0))
@@ -89,12 +106,16 @@ def best_free_runs(forms: Sequence[Form], training: Training, burn_in: int, *, g
 
     def finished(own: Tried) -> Tried | None:
         fit = fit_free_run(own.fit.estimate, whole, _ROUNDS_FINISHED)
-        return dataclasses.replace(own, fit=fit) if fit else None
+        if fit is None:
+            return None
+        # A slow state can serve as a clock, and so learn by heart the one run that it was fitted on.
+        elsewhere = free_run_likelihood(fit.estimate, later_starts).excess
+        return dataclasses.replace(own, fit=dataclasses.replace(fit, errors=(fit.errors + elsewhere) / 2))
 
-    tried = execution.map_in_threads(first, affordable(forms, rig))
+    tried = raced(affordable(forms, rig))
     best = [own.form for own in _scored(tried) if own.form.ridges][:_TRIED_AGAIN]
     again = [dataclasses.replace(form, seed=form.seed + 1 + more) for form in best for more in range(_FURTHER_STARTS)]
-    tried += execution.map_in_threads(first, again)
+    tried += raced(again)
     small = [own for own in _scored(tried) if own.form.ridges and _AMPLE * own.form.unknowns(rig) <= rig.measurements]
     tried += execution.map_in_threads(grown, small[:_GROWN] if grow else [])
     scores = _scored(tried)

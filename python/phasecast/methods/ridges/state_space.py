@@ -24,8 +24,8 @@ from phasecast.statespace.initial_guess import InitialGuess
 
 MOST_VARIABLES, FEWEST_SAMPLES = 8, 40
 _MOST_RIDGES = 32
-# A free run starts after this many samples, or this part of a typical segment.
-_BURN_IN, _BURN_INS_PER_SEGMENT = 50, 8
+# A free run starts after this many samples, and at least so many blocks; or after this part of a typical segment.
+_BURN_IN, _FEWEST_BLOCKS, _BURN_INS_PER_SEGMENT = 50, 10, 8
 # A record follows from its inputs if a free run leaves less than this share of its variance, beyond the noise.
 _LEFT_BY_FREE_RUN = 0.1
 _MEMORY = 1000
@@ -85,11 +85,23 @@ class StateSpace:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FreeRunSearch:
-    """What came of one: the committee, unless every fit diverged; and how many were fitted."""
+    """What came of one.
+
+    Attributes
+    ----------
+    survivors, count
+        The committee, unless every fit diverged; and how many were fitted.
+    unexplained
+        The share of the variance that a free run leaves beyond the noise, in the variable where that is most.
+    """
 
     survivors: list[Survivor]
     count: int
-    follows_the_record: bool
+    unexplained: float
+
+    @property
+    def follows_the_record(self) -> bool:
+        return self.unexplained < _LEFT_BY_FREE_RUN
 
     @classmethod
     def of(cls, whole: View, **given: int) -> "FreeRunSearch":
@@ -97,24 +109,21 @@ class FreeRunSearch:
         coarse = whole.forced_by_the_seasons().at_a_sensible_rate(
             -(-whole.training.trial_part().samples // TRIAL_SAMPLES)
         )
-        dead_time = DeadTime.found_in(coarse.training.segments, whole.training.inputs)
-        views = [coarse, coarse.through(dead_time)] if dead_time else [coarse]
-        burn_in = max(min(_BURN_IN, coarse.training.trial_part().typical_span // _BURN_INS_PER_SEGMENT), 1)
-        forms, grow = _forms(whole.training.variables, given), "ridges" not in given
-        searches = [best_free_runs(forms, view.training.trial_part(), burn_in, grow=grow) for view in views]
-        count = sum(count for _, count in searches)
-        found = [(view, kept) for view, (kept, _) in zip(views, searches, strict=True) if kept]
-        if not found:
-            return cls(survivors=[], count=count, follows_the_record=False)
-        view, kept = min(found, key=lambda pair: np.median([own.held_back_error for own in pair[1]]))
+        view = coarse.through(DeadTime.found_in(coarse.training.segments, whole.training.inputs))
+        part = view.training.trial_part()
+        usual = max(round(_BURN_IN * whole.training.dt / part.dt), _FEWEST_BLOCKS)
+        burn_in = max(min(usual, part.typical_span // _BURN_INS_PER_SEGMENT), 1)
+        kept, count = best_free_runs(_forms(part.variables, given), part, burn_in, grow="ridges" not in given)
+        if not kept:
+            return cls(survivors=[], count=count, unexplained=1.0)
         fits = [own.fit for own in kept]
-        committee = Committee.of(fits, view.training.trial_part(), burn_in)
+        committee = Committee.of(fits, part, burn_in)
         # A free run can be fitted to one chaotic path. Its members then spread more widely than it erred.
         narrowing = min(float(np.median([own.spread for own in committee.fits])), 1)
         noise = np.minimum(committee.noise_sd**2, whole.guess.noise_variance)
         left = (fits[0].errors - noise).max() / narrowing**2
         survivor = Survivor("StateSpace", Entry(view.around(committee), 1.0))
-        return cls(survivors=[survivor], count=count, follows_the_record=bool(left < _LEFT_BY_FREE_RUN))
+        return cls(survivors=[survivor], count=count, unexplained=float(left))
 
 
 def _forms(variables: int, given: dict[str, Any]) -> list[Form]:

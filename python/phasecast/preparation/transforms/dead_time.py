@@ -14,7 +14,9 @@ from phasecast.preparation.transforms.transform import InputTransform
 # Each delay is tried in an autoregression of this order, up to so many samples and this part of the longest run.
 _ORDER, _LONGEST, _RUN_PARTS = 4, 200, 6
 # One counts from so many samples, if it leaves this share of the squared error. It is then taken as a little shorter.
-_SHORTEST, _LEFT, _MARGIN = 5, 0.8, 1
+_SHORTEST, _LEFT, _MARGIN = 5, 0.8, 2
+# The lags before it may explain this share of the error, beyond what they would by chance.
+_MISSED = 0.01
 _MOST_ROWS, _LEAST_ERROR = 3000, 1e-10
 
 
@@ -35,16 +37,25 @@ class DeadTime(InputTransform):
         past, lagged = (sliding_window_view(own, _ORDER + 1, axis=0) for own in (values, inputs))
         present, past = past[reach:, :, -1], past[reach:, :, :-1].reshape(len(past) - reach, -1)
 
-        def misfit(delays: IntArray) -> float:
-            own = [lagged[reach - delay : len(lagged) - delay, column] for column, delay in enumerate(delays)]
+        def misfit(*taken: IntArray) -> float:
+            """With each input at each of these delays."""
+            pairs = {pair for delays in taken for pair in enumerate(delays.tolist())}
+            own = [lagged[reach - delay : len(lagged) - delay, column] for column, delay in sorted(pairs)]
             errors = residuals(np.column_stack([np.ones(len(past)), past, *own]), present)
             return float(np.exp(np.log((errors**2).mean(axis=0) + _LEAST_ERROR).mean()))
 
         delays = np.zeros(inputs.shape[1], int)
         for alone in np.eye(count, len(delays), dtype=int):
             misfits = np.array([misfit(delays + delay * alone) for delay in range(reach)])
-            if misfits.argmin() >= _SHORTEST and misfits.min() < _LEFT * misfits[0]:
-                delays += (misfits.argmin() - _MARGIN) * alone
+            best = int(misfits.argmin())
+            if best < _SHORTEST or misfits[best] > _LEFT * misfits[0]:
+                continue
+            # A slow response has its peak late too, but its start would be missed.
+            later, shorter = (delays + (best + shift) * alone for shift in (0, -_MARGIN))
+            earlier = [delays + delay * alone for delay in range(0, best - _MARGIN, _ORDER + 1)]
+            by_chance = len(earlier) * (_ORDER + 1) / len(past)
+            if misfit(shorter, later, *earlier) > (1 - _MISSED - 2 * by_chance) * misfit(shorter, later):
+                delays = shorter
         return cls(delays) if delays.any() else None
 
     @property
