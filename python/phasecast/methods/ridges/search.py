@@ -113,9 +113,11 @@ def best_free_runs(forms: Sequence[Form], training: Training, burn_in: int, *, g
         return dataclasses.replace(own, fit=dataclasses.replace(fit, errors=(fit.errors + elsewhere) / 2))
 
     tried = raced(affordable(forms, rig))
-    best = [own.form for own in _scored(tried) if own.form.ridges][:_TRIED_AGAIN]
-    again = [dataclasses.replace(form, seed=form.seed + 1 + more) for form in best for more in range(_FURTHER_STARTS)]
-    tried += raced(again)
+    best = [own.form for own in _scored(tried) if own.form.ridges]
+    general = [form for form in best if form.structure is Structure.GENERAL][:_TRIED_AGAIN]
+    # The general forms have most to gain from other starts, so they get their turn even where another leads.
+    for group in (general, [form for form in best[:_TRIED_AGAIN] if form not in general]):
+        tried += raced(_restarted(group))
     small = [own for own in _scored(tried) if own.form.ridges and _AMPLE * own.form.unknowns(rig) <= rig.measurements]
     tried += execution.map_in_threads(grown, small[:_GROWN] if grow else [])
     scores = _scored(tried)
@@ -123,6 +125,10 @@ def best_free_runs(forms: Sequence[Form], training: Training, burn_in: int, *, g
     done = list(filter(None, execution.map_in_threads(finished, hopeful[:_FINISHED])))
     scores = _scored([own for own in done if _withstands_more(own.fit, whole)] or done)
     return [own for own, score in scores.items() if score < _WITHIN * min(scores.values())][:_MOST_KEPT], len(tried)
+
+
+def _restarted(forms: Sequence[Form]) -> list[Form]:
+    return [dataclasses.replace(form, seed=form.seed + 1 + more) for form in forms for more in range(_FURTHER_STARTS)]
 
 
 def _mean_error(errors: FloatArray) -> float:
