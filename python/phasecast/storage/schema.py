@@ -304,7 +304,12 @@ PREDICTOR.kinds.update(
             {"label": TEXT, "estimate": ESTIMATE, "posterior_root": MATRIX, "burn_in": WHOLE, "memory": WHOLE},
         ),
         "committee": Record(
-            Committee, {"fits": ListOf(Record(Simulator, {"estimate": ESTIMATE, "spread": NUMBER})), "burn_in": WHOLE}
+            Committee,
+            {
+                "fits": ListOf(Record(Simulator, {"estimate": ESTIMATE, "spread": NUMBER})),
+                "burn_in": WHOLE,
+                "widening": NUMBER,
+            },
         ),
         "autoregression": Record(
             Autoregression,

@@ -10,6 +10,7 @@ from phasecast import execution
 from phasecast.arraytypes import FloatArray
 from phasecast.evaluation.scores import middle_of
 from phasecast.methods.choice.mixture import pooled_members
+from phasecast.methods.ridges.search import Tried
 from phasecast.predictor import Query
 from phasecast.preparation.segment import SHORTEST_SEGMENT, Segment
 from phasecast.preparation.training import Training
@@ -26,6 +27,9 @@ _ROUNDS_ON_PART, _MOST_ROUNDS, _MOST_WORK = 2, 16, 1.5e11
 _PROBE_PATHS, _PROBE_STEPS, _SPREADS = 8, 2000, (0.1, 30)
 # Members stay within this many median absolute deviations of their median.
 _MOST_DEVIATIONS = 8
+# The ratio of squared errors on new rows and on old ones counts up to this, and to this power. Calibration sees the
+# rest. Both were tuned on the measured rigs.
+_MOST_OPTIMISM, _OPTIMISM_POWER = 6, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,15 +63,24 @@ class Simulator:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Committee:
-    """Its forecast is the middle of its fits' own, and each has an equal share of its members."""
+    """Its forecast is the middle of its fits' own, and each has an equal share of its members.
+
+    Attributes
+    ----------
+    widening
+        The factor on its members' spread. A refit for a fold starts from weights that have seen the fold, so
+        calibration cannot show how much worse it does on new data.
+    """
 
     fits: tuple[Simulator, ...]
     burn_in: int
+    widening: float
 
     @classmethod
-    def of(cls, fits: Sequence[FreeRun], training: Training, burn_in: int) -> "Committee":
-        simulators = execution.map_in_threads(lambda fit: Simulator.of(fit, training, burn_in), fits)
-        return cls(fits=tuple(simulators), burn_in=burn_in)
+    def of(cls, kept: Sequence[Tried], training: Training, burn_in: int) -> "Committee":
+        simulators = execution.map_in_threads(lambda own: Simulator.of(own.fit, training, burn_in), kept)
+        optimism = np.clip(np.median([own.optimism for own in kept]), 1, _MOST_OPTIMISM)
+        return cls(fits=tuple(simulators), burn_in=burn_in, widening=float(optimism**_OPTIMISM_POWER))
 
     @property
     def shortest_past(self) -> int:
@@ -90,7 +103,7 @@ class Committee:
         # A fit that blows up for this plan is outvoted, and must not set the spread of all.
         middle = np.median(paths, axis=0)
         reach = _MOST_DEVIATIONS * np.median(np.abs(paths - middle), axis=0)
-        return np.asarray(paths.clip(middle - reach, middle + reach))
+        return np.asarray(middle + self.widening * (paths - middle).clip(-reach, reach))
 
     def denoise(self, segment: Segment) -> FloatArray:
         return middle_of(np.array([own.estimate.kalman.denoise(segment, _MEMORY) for own in self.fits]))
@@ -109,7 +122,8 @@ class Committee:
                 return own
             return Simulator(fit.estimate, own.spread) if is_part else Simulator.of(fit, training, self.burn_in)
 
-        return dataclasses.replace(self, fits=tuple(execution.map_in_threads(refitted, self.fits)))
+        fits = tuple(execution.map_in_threads(refitted, self.fits))
+        return dataclasses.replace(self, fits=fits, widening=1.0 if is_part else self.widening)
 
     def describe(self, training: Training) -> Mapping[str, object]:
         best = self.fits[0].estimate

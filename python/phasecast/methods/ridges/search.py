@@ -40,7 +40,7 @@ _HELD_BACK, _HELD_BACK_WEIGHT = 0.25, 0.3
 # A finished fit is also run from these shares of the way through the longest segment.
 _LATER_STARTS = (0.03, 0.11, 0.23, 0.41)
 # Laplace's approximation sees one of many equal minima, and charges for broad priors. Only this share of that counts.
-_COMPLEXITY_SHARE = 0.3
+_COMPLEXITY_SHARE = 0.2
 # The most that are kept; and the factor, as on a squared error, by which their scores may exceed the best.
 _MOST_KEPT, _WITHIN = 7, 2.5
 # Evidence is compared at the median redundancy of so many of the closest fits, within this factor of the closest.
@@ -57,6 +57,11 @@ class Tried:
     fit: FreeRun
     form: Form
     held_back_error: float
+
+    @property
+    def optimism(self) -> float:
+        """How many times larger that is than its squared error on rows that it has learned from."""
+        return self.held_back_error / _mean_error(self.fit.errors)
 
 
 def usual_forms(variables: int) -> list[Form]:

@@ -116,12 +116,11 @@ class FreeRunSearch:
         kept, count = best_free_runs(_forms(part.variables, given), part, burn_in, grow="ridges" not in given)
         if not kept:
             return cls(survivors=[], count=count, unexplained=1.0)
-        fits = [own.fit for own in kept]
-        committee = Committee.of(fits, part, burn_in)
+        committee = Committee.of(kept, part, burn_in)
         # A free run can be fitted to one chaotic path. Its members then spread more widely than it erred.
         narrowing = min(float(np.median([own.spread for own in committee.fits])), 1)
         noise = np.minimum(committee.noise_sd**2, whole.guess.noise_variance)
-        left = (fits[0].errors - noise).max() / narrowing**2
+        left = (kept[0].fit.errors - noise).max() / narrowing**2
         survivor = Survivor("StateSpace", Entry(view.around(committee), 1.0))
         return cls(survivors=[survivor], count=count, unexplained=float(left))
 
