@@ -101,6 +101,7 @@ def test_an_input_that_is_not_used_changes_nothing(lorenz, rng):
     model = pc.fit(np.c_[noise[:600], record], inputs=[0])
     assert '"x1" shows no effect' in model.describe()["data"]
     assert [own.kind for own in model.forecast(50, planned=noise[600:]).findings] == ["input not used"]
+    assert model.forecast(5, history=np.c_[noise[:600], record][-1:], planned=noise[600:]).values.shape == (5, 3)
     assert pc.fit(np.c_[noise[:600], record], inputs=[0], method="linear").training.inputs == 1
     assert_allclose(model.forecast(50, planned=noise[600:]).members, pc.forecast(record, 50).members)
     rig = rigs.saturating(0, 650)

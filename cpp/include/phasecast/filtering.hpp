@@ -128,7 +128,8 @@ struct FilterTask {
     /// the burn-in correct nothing, and the errors of that free run are scored with these variances.
     Vector free_run_variance = {};
     bool keep_gains = false;
-    /// Those of an earlier result, to be used again. With one measurement to a row, the derivatives are then exactly those of the cost.
+    /// Those of an earlier result, to be used again. With one measurement to a row, the derivatives are then
+    /// exactly those of the cost.
     Matrix gains = {};
 };
 

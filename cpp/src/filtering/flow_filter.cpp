@@ -120,21 +120,9 @@ private:
     FlowKernel<D> dynamics_;
 };
 
-// The usual dimensions get loops of a fixed length.
 template <class Work>
 auto in_dimension(const FlowModel& model, Work work) {
-    switch (model.dimension()) {
-        case 3:
-            return work.template operator()<3>();
-        case 4:
-            return work.template operator()<4>();
-        case 5:
-            return work.template operator()<5>();
-        case 6:
-            return work.template operator()<6>();
-        default:
-            return work.template operator()<0>();
-    }
+    return with_size_among<3, 4, 5, 6>(model.dimension(), work);
 }
 
 FilterResult run_filter(const FlowModel& model, const FilterTask& task, const Sensitivity* sensitivity,

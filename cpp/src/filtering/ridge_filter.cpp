@@ -105,25 +105,9 @@ private:
     std::vector<std::int32_t> term_of_, ridge_of_;
 };
 
-// The usual orders get loops of a fixed length.
 template <class Work>
 auto in_order(const StateSpaceModel& model, Work work) {
-    switch (model.order) {
-        case 2:
-            return work.template operator()<2>();
-        case 3:
-            return work.template operator()<3>();
-        case 4:
-            return work.template operator()<4>();
-        case 5:
-            return work.template operator()<5>();
-        case 6:
-            return work.template operator()<6>();
-        case 8:
-            return work.template operator()<8>();
-        default:
-            return work.template operator()<0>();
-    }
+    return with_size_among<2, 3, 4, 5, 6, 8>(model.order, work);
 }
 
 FilterResult run_filter(const StateSpaceModel& model, const FilterTask& task, const Sensitivity* sensitivity,

@@ -8,6 +8,18 @@
 
 namespace phasecast::PHASECAST_LEVEL {
 
+/// Calls `work` with the size as its template argument if that is one of these, whose loops then have a fixed
+/// length; or else with zero.
+template <int Size, int... Others, class Work>
+auto with_size_among(Index size, Work work) {
+    if (size == Size) return work.template operator()<Size>();
+    if constexpr (sizeof...(Others) > 0) {
+        return with_size_among<Others...>(size, work);
+    } else {
+        return work.template operator()<0>();
+    }
+}
+
 /// `Filter` derives from this, and says how its model moves and is read:
 ///
 /// - `size()` is the length of the state. Entries past those of the task's start are known exactly.

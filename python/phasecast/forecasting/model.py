@@ -113,7 +113,7 @@ class Model(Fitted):
         checks.within_limit("steps × variables", size, checks.MAX_FORECAST_VALUES, "Ask for fewer steps.")
         origin, past = self._origin(run, history, self.predictor.memory)
         model = self
-        if self.training.inputs:
+        if self.training.drive:
             # A rig is often started from a few rows, and soon forgets them.
             if isinstance(self.predictor, Mixture):
                 model = dataclasses.replace(self, predictor=self.predictor.able_to_start_from(past.span))

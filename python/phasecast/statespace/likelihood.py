@@ -1,7 +1,10 @@
 """How likely a filter finds the data of a fit, and the Gauss–Newton equations for making them likelier."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from phasecast import _core, execution
 from phasecast.arraytypes import FloatArray
@@ -41,6 +44,10 @@ class FitData:
         long_enough = [segment for segment in training.segments if min(segment.span, len(segment)) > burn_in + 1]
         pool = _POOL if training.timescale >= _POOLING_CYCLE else 1
         return cls(long_enough or [max(training.segments, key=len)], burn_in, pool)
+
+    @functools.cached_property
+    def measurements(self) -> int:
+        return sum(int(np.isfinite(segment.values).sum()) for segment in self.segments)
 
     def inputs_for(self, kalman: KalmanFilter) -> list[FilterInput]:
         return [kalman.input_of(segment, self.burn_in) for segment in self.segments]

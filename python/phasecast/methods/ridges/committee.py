@@ -111,9 +111,8 @@ class Committee:
     def refit(self, training: Training) -> "Committee":
         training.require(self.burn_in + SHORTEST_SEGMENT, "this model")
         data = FitData.of(training.latest(_MOST_SAMPLES), self.burn_in)
-        values = sum(segment.values.size for segment in data.segments)
-        is_part = values < self.fits[0].estimate.scored
-        work = values * sum(len(own.estimate.free) ** 2 for own in self.fits)
+        is_part = data.measurements < self.fits[0].estimate.scored
+        work = data.measurements * sum(len(own.estimate.free) ** 2 for own in self.fits)
         rounds = _ROUNDS_ON_PART if is_part else int(np.clip(_MOST_WORK / work, 1, _MOST_ROUNDS))
 
         def refitted(own: Simulator) -> Simulator:

@@ -56,10 +56,6 @@ class Rig:
         return int(self.runs[0].shape[1])
 
     @functools.cached_property
-    def measurements(self) -> int:
-        return sum(int(np.isfinite(segment.values).sum()) for segment in self.data.segments)
-
-    @functools.cached_property
     def of_values(self) -> Subspace:
         return Subspace.of(self.runs, self.inputs)
 

@@ -76,7 +76,7 @@ def usual_forms(variables: int) -> list[Form]:
 def affordable(forms: Sequence[Form], rig: Rig) -> list[Form]:
     """Those that suit the record and have few enough weights; or else the first that suits it."""
     suited = [form for form in dict.fromkeys(forms) if form.suits(rig)]
-    most = min(rig.measurements / _MEASUREMENTS_PER_WEIGHT, np.sqrt(_MOST_WORK / rig.measurements))
+    most = min(rig.data.measurements / _MEASUREMENTS_PER_WEIGHT, np.sqrt(_MOST_WORK / rig.data.measurements))
     return [form for form in suited if form.unknowns(rig) <= most] or suited[:1]
 
 
@@ -84,7 +84,6 @@ def best_free_runs(forms: Sequence[Form], training: Training, burn_in: int, *, g
     """The best first, and how many were fitted."""
     rig, whole = Rig(FitData.of(training.without(1 - _HELD_BACK, 1), burn_in)), FitData.of(training, burn_in)
     held_back = FitData.of(training.latest(round(_HELD_BACK * training.samples) + burn_in), burn_in)
-
     longest = max(whole.segments, key=len)
     later_starts = dataclasses.replace(
         whole, segments=[longest[round(share * len(longest)) :] for share in _LATER_STARTS]
@@ -123,7 +122,9 @@ def best_free_runs(forms: Sequence[Form], training: Training, burn_in: int, *, g
     # The general forms have most to gain from other starts, so they get their turn even where another leads.
     for group in (general, [form for form in best[:_TRIED_AGAIN] if form not in general]):
         tried += raced(_restarted(group))
-    small = [own for own in _scored(tried) if own.form.ridges and _AMPLE * own.form.unknowns(rig) <= rig.measurements]
+    small = [
+        own for own in _scored(tried) if own.form.ridges and _AMPLE * own.form.unknowns(rig) <= rig.data.measurements
+    ]
     tried += execution.map_in_threads(grown, small[:_GROWN] if grow else [])
     scores = _scored(tried)
     hopeful = [own for own, score in scores.items() if score < _WITHIN**3 * min(scores.values())]

@@ -1,4 +1,4 @@
-"""The settings of `StateSpace`."""
+"""The settings of `StateSpace`, and the search that `Auto` shares with it."""
 
 import dataclasses
 from dataclasses import dataclass
@@ -117,10 +117,9 @@ class FreeRunSearch:
         if not kept:
             return cls(survivors=[], count=count, unexplained=1.0)
         committee = Committee.of(kept, part, burn_in)
-        # A free run can be fitted to one chaotic path. Its members then spread more widely than it erred.
-        narrowing = min(float(np.median([own.spread for own in committee.fits])), 1)
+        # Each overstates the noise at times: the first if the fit has failed, and the second for a rough signal.
         noise = np.minimum(committee.noise_sd**2, whole.guess.noise_variance)
-        left = (kept[0].fit.errors - noise).max() / narrowing**2
+        left = (kept[0].fit.errors - noise).max()
         survivor = Survivor("StateSpace", Entry(view.around(committee), 1.0))
         return cls(survivors=[survivor], count=count, unexplained=float(left))
 
