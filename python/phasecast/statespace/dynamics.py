@@ -72,6 +72,10 @@ class Dynamics(abc.ABC):
         return 0
 
     @property
+    def interpolates_inputs(self) -> bool:
+        return False
+
+    @property
     def monomial_weights(self) -> IntArray:
         """The places of the weights that a fit may prune one by one, and a later fit offer again."""
         return np.zeros(0, int)

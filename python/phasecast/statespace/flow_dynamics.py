@@ -63,6 +63,10 @@ class FlowDynamics(Dynamics):
         return self.dimension - self.measured
 
     @property
+    def interpolates_inputs(self) -> bool:
+        return self.inputs > 0
+
+    @property
     def has_nonlinear_sensors(self) -> bool:
         return len(self.sensor_basis) > 0
 

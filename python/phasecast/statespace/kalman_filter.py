@@ -15,6 +15,8 @@ from phasecast.statespace.layout import Parametrisation
 # The process variance of a sample is negligible below this share of the noise's, or else below this much.
 # Both were tuned on the skill benchmark.
 _NEGLIGIBLE_BESIDE_NOISE, _NEGLIGIBLE = 1e-5, 1e-11
+# Inputs are not known between their samples, so even a true field leaves more. Tuned on Duffing's oscillator.
+_NEGLIGIBLE_IF_INTERPOLATED = 2e-4
 # The smoother keeps a few matrices for every row, so long segments are taken in blocks: of at most so many rows, and
 # rows × variables².
 _DENOISING_BLOCK, _DENOISING_VALUES = 20_000, 1_000_000
@@ -49,7 +51,8 @@ class KalmanFilter:
     @property
     def leaves_only_noise(self) -> bool:
         """Whether the dynamics need next to no process noise to explain the data."""
-        negligible = max(_NEGLIGIBLE_BESIDE_NOISE * float(self.noise_variance.mean()), _NEGLIGIBLE)
+        share = _NEGLIGIBLE_IF_INTERPOLATED if self.dynamics.interpolates_inputs else _NEGLIGIBLE_BESIDE_NOISE
+        negligible = max(share * float(self.noise_variance.mean()), _NEGLIGIBLE)
         return bool(self.process_variance.max() < negligible)
 
     def input_of(self, segment: Segment, burn_in: int = 0) -> FilterInput:

@@ -117,9 +117,11 @@ class FreeRunSearch:
         if not kept:
             return cls(survivors=[], count=count, unexplained=1.0)
         committee = Committee.of(kept, part, burn_in)
+        # A free run can be fitted to one chaotic path. Its members then spread more widely than it erred.
+        narrowing = min(float(np.median([own.spread for own in committee.fits])), 1)
         # Each overstates the noise at times: the first if the fit has failed, and the second for a rough signal.
         noise = np.minimum(committee.noise_sd**2, whole.guess.noise_variance)
-        left = (kept[0].fit.errors - noise).max()
+        left = (kept[0].fit.errors - noise).max() / narrowing**2
         survivor = Survivor("StateSpace", Entry(view.around(committee), 1.0))
         return cls(survivors=[survivor], count=count, unexplained=float(left))
 
