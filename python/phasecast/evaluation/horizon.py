@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasecast.arraytypes import FloatArray
+from phasecast.evaluation.scores import middle_of
 from phasecast.preparation.cycle import SHORTEST_FLOW_CYCLE
 from phasecast.preparation.training import Training
 
@@ -31,6 +32,9 @@ def horizons_of(members: FloatArray, training: Training) -> Horizons:
     standardised = (members - standardisation.mean) / standardisation.scale
     # The average's squared error is the members' variance, plus what their mean removes.
     removed, left = standardised.mean(axis=0) ** 2, standardised.var(axis=0)
+    if training.inputs:
+        # The members of an unstable rig may go very far, and would take their mean with them.
+        removed = middle_of(standardised) ** 2
     for column in np.flatnonzero(turn):
         # An angle's whole turns do not count, so it is judged as a point on a circle.
         record = np.concatenate(
