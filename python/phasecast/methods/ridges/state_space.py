@@ -38,7 +38,7 @@ class StateSpace:
     It suits systems that known inputs drive, such as circuits, motors, tanks and structures, with up to 8 outputs. They
     may integrate their input, saturate, have friction or have a rectified output. A setting that is left out is tried
     several ways, from several starts, and the forecast is the middle of the best few. If no free run follows the
-    record, as in chaos, fits that keep some process noise are tried beside them.
+    record, as in chaos or with no inputs, it tries fits that keep some process noise.
 
     Parameters
     ----------
@@ -72,10 +72,11 @@ class StateSpace:
         training.require(max(FEWEST_SAMPLES, 4 * int(self.order or 0)), "a state-space model")
         whole = View(training)
         given = {name: int(value) for name, value in vars(self).items() if value is not None}
-        search = FreeRunSearch.of(whole, **given)
+        view = whole.forced_by_the_seasons()
+        # With nothing to drive it, a free run soon parts from any record.
+        search = FreeRunSearch.of(whole, **given) if view.training.inputs else _NO_FREE_RUN
         survivors, count = search.survivors, search.count
         if not search.follows_the_record:
-            view = whole.forced_by_the_seasons()
             rig = Rig(view.guess.data)
             general = [form for form in _forms(training.variables, given) if form.structure is Structure.GENERAL]
             guided = execution.map_in_threads(view.learn, [_Guided(form, rig) for form in affordable(general, rig)])
@@ -124,6 +125,9 @@ class FreeRunSearch:
         left = (kept[0].fit.errors - noise).max() / narrowing**2
         survivor = Survivor("StateSpace", Entry(view.around(committee), 1.0))
         return cls(survivors=[survivor], count=count, unexplained=float(left))
+
+
+_NO_FREE_RUN = FreeRunSearch(survivors=[], count=0, unexplained=1.0)
 
 
 def _forms(variables: int, given: dict[str, Any]) -> list[Form]:
