@@ -23,7 +23,7 @@ from phasecast.statespace.window_dynamics import AutoregressiveDynamics
 
 _SURVIVORS_PER_FAMILY = 3
 # A filter's process noise makes up for errors of its model, which paths do not add up as they would chance.
-_FIRST_SPREAD = {"Flow": 0.3, "DelayMap": 0.6, "StateSpace": 0.6}
+_FIRST_SPREAD = {"Flow": 0.3, "DelayMap": 0.6, "StateSpace": 0.15}
 _NO_NOISE = 1e-9
 # With this many times the samples that the choice was made on, the weights are learned again from them all.
 _WORTH_A_REFIT = 1.2
